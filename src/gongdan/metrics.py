@@ -1,0 +1,87 @@
+"""Scores of predictions, and the threshold that reaches a precision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gongdan.errors import InputError
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    label: str
+    precision: float
+    recall: float
+    f1: float
+    support: int
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Macro figures are means over the labels present in the truth."""
+
+    accuracy: float
+    macro_precision: float
+    macro_recall: float
+    macro_f1: float
+    per_class: list[ClassScore]
+
+
+def _per_class(truth: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, ...]:
+    size = max(truth.max(), predicted.max()) + 1
+    support, chosen = np.bincount(truth, minlength=size), np.bincount(predicted, minlength=size)
+    right = np.bincount(truth[truth == predicted], minlength=size)
+    f1 = 2 * right / np.maximum(support + chosen, 1)
+    return right / np.maximum(chosen, 1), right / np.maximum(support, 1), f1, support
+
+
+def merit(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """What tuning maximises, on class numbers: the mean of accuracy and macro-F1."""
+    _, _, f1, support = _per_class(truth, predicted)
+    return float(f1[support > 0].mean() + np.mean(truth == predicted)) / 2
+
+
+def score_labels(truth: Sequence[str], predicted: Sequence[str]) -> Scores:
+    labels, numbers = np.unique([*truth, *predicted], return_inverse=True)
+    actual, guessed = numbers[: len(truth)], numbers[len(truth) :]
+    precision, recall, f1, support = _per_class(actual, guessed)
+    present = np.flatnonzero(support)
+    return Scores(
+        accuracy=float(np.mean(actual == guessed)),
+        macro_precision=float(precision[present].mean()),
+        macro_recall=float(recall[present].mean()),
+        macro_f1=float(f1[present].mean()),
+        per_class=[
+            ClassScore(
+                str(labels[c]), float(precision[c]), float(recall[c]), float(f1[c]), int(support[c])
+            )
+            for c in present
+        ],
+    )
+
+
+def precision_curve(
+    confidence: np.ndarray, right: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each distinct threshold, highest first: the threshold, the rows kept, their precision."""
+    order = np.argsort(-confidence, kind="stable")
+    ranked = confidence[order]
+    last_of_ties = np.flatnonzero(np.diff(ranked, append=-np.inf))
+    kept = last_of_ties + 1
+    return ranked[last_of_ties], kept, np.cumsum(right[order])[last_of_ties] / kept
+
+
+def threshold_for(confidence: np.ndarray, right: np.ndarray, precision: float) -> float | None:
+    """The lowest threshold at which the rows kept reach `precision`; None if there is none.
+
+    One more mistake than was seen is assumed, so that a handful of lucky rows proves nothing.
+    """
+    thresholds, kept, reached = precision_curve(confidence, right)
+    enough = np.flatnonzero(reached * kept / (kept + 1) >= precision)
+    return float(thresholds[enough[-1]]) if len(enough) else None
+
+
+def check_precision(precision: float) -> None:
+    if not 0 < precision < 1:
+        raise InputError(f"The precision must be between 0 and 1, such as 0.95, not {precision}.")

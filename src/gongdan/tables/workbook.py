@@ -1,0 +1,94 @@
+"""Rows of xlsx, xls and ods workbooks."""
+
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
+
+from gongdan.errors import InputError
+from gongdan.tables.cells import Cell, Record, is_blank, plain
+from gongdan.tables.header import named_columns
+
+MAX_WORKBOOK_BYTES = 200 << 20
+MAX_UNPACKED_BYTES = 2 << 30
+
+
+def sheet_records(path: Path, sheet: str | None, wanted: Sequence[str]) -> list[Record]:
+    try:
+        _check_size(path)
+        with path.open("rb") as file:
+            # From the open file, so that the content decides the format and not the extension.
+            book = CalamineWorkbook.from_filelike(file)
+        if sheet is not None:
+            return _records(book, _sheet_name(book, sheet, path))
+        sheets = {
+            entry.name: _records(book, entry.name)
+            for entry in book.sheets_metadata
+            if entry.visible == SheetVisibleEnum.Visible
+        }
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{path} is damaged, locked with a password or not really a workbook ({error}). "
+            "Open it in Excel or WPS and save it again as .xlsx."
+        ) from error
+    filled = {name: records for name, records in sheets.items() if records}
+    with_columns = [
+        records
+        for records in filled.values()
+        if any(named_columns(cells, wanted) for _, cells in records[:30])
+    ]
+    if len(with_columns) == 1:
+        return with_columns[0]
+    if len(filled) > 1:
+        raise InputError(
+            f"{path} has several sheets: {', '.join(filled)}. Choose one with --sheet."
+        )
+    return next(iter(filled.values()), [])
+
+
+def _check_size(path: Path) -> None:
+    too_large = path.stat().st_size > MAX_WORKBOOK_BYTES
+    if not too_large and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            too_large = sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES
+    if too_large:
+        raise InputError(
+            f"{path} is past the limit for a workbook: {MAX_WORKBOOK_BYTES >> 20} MB, or "
+            f"{MAX_UNPACKED_BYTES >> 30} GB unpacked. Save it as .csv, or split it."
+        )
+
+
+def _sheet_name(book: CalamineWorkbook, sheet: str, path: Path) -> str:
+    by_position = {str(position): name for position, name in enumerate(book.sheet_names, 1)}
+    names = by_position | {plain(name): name for name in book.sheet_names}
+    if plain(sheet) not in names:
+        raise InputError(f"{path} has no sheet {sheet}. It has: {', '.join(book.sheet_names)}.")
+    return names[plain(sheet)]
+
+
+def _records(book: CalamineWorkbook, name: str) -> list[Record]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+    rows: list[list[Cell]] = [
+        [_whole(cell) if type(cell) is float else cell for cell in row]
+        for row in sheet.to_python(skip_empty_area=False)
+    ]
+    # A cell merged down several rows, as categories often are, belongs to each of them.
+    for (top, left), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            if left < len(row) and not all(map(is_blank, row)):
+                row[left] = rows[top][left]
+    return [(number, row) for number, row in enumerate(rows, 1) if not all(map(is_blank, row))]
+
+
+def _whole(number: float) -> float | int:
+    return int(number) if number.is_integer() and abs(number) < 1e21 else number
