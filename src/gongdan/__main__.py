@@ -1,0 +1,3 @@
+from gongdan.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Classifying tickets, and deciding which are sure enough to route unseen."""

@@ -1,0 +1,72 @@
+"""Finding the rows of a labelled table that deserve a second look."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gongdan.classify.training import FEWEST_TO_MEASURE, THIN_CLASS_ROWS, Prepared, prepare
+from gongdan.methods.calibration import fit_sharpness, probabilities
+from gongdan.methods.linear.tuning import fit_linear
+
+WRONG_LABEL, CONFLICT, THIN_CLASS = PROBLEMS = ("wrong_label", "conflict", "thin_class")
+_SUGGESTED_AT_LEAST = 0.7
+_GIVEN_AT_MOST = 0.05
+
+
+@dataclass(frozen=True)
+class Finding:
+    row: int  # from 0
+    problem: str
+    suggested: str
+    confidence: float | None
+    detail: str
+
+
+def find_problems(texts: Iterable[Any], labels: Iterable[Any], seed: int = 0) -> list[Finding]:
+    """Likely wrong labels, the most suspect first; then conflicts; then thin classes."""
+    data = prepare(texts, labels, None, seed)
+    return [*_wrong_labels(data, seed), *_conflicts(data), *_thin_classes(data)]
+
+
+def _wrong_labels(data: Prepared, seed: int) -> Iterator[Finding]:
+    """Each row is judged by a model that saw neither it nor a repeat of it."""
+    linear = fit_linear(data.examples, seed)
+    held, all_targets = linear.held_out, data.examples.targets
+    if len(held.rows) < FEWEST_TO_MEASURE:
+        return
+    targets = all_targets[held.rows]
+    chances = probabilities(held.scores, fit_sharpness(held.scores, targets, linear.ceiling))
+    given, best = chances[np.arange(len(targets)), targets], chances.max(axis=1)
+    # A thin class loses every comparison, which says nothing about its labels.
+    learnable = np.bincount(all_targets)[targets] >= THIN_CLASS_ROWS
+    suspect = np.flatnonzero(learnable & (best >= _SUGGESTED_AT_LEAST) & (given <= _GIVEN_AT_MOST))
+    suspect = suspect[np.argsort(given[suspect] / best[suspect], kind="stable")]
+    rows, suggested = held.rows[suspect], chances[suspect].argmax(axis=1)
+    phrases = linear.model.phrases([data.examples.texts[row] for row in rows], suggested)
+    for row, number, chance, own in zip(rows, suggested, best[suspect], phrases, strict=True):
+        name, confidence = data.categories.names[number], round(float(chance), 4)
+        yield Finding(data.rows[row], WRONG_LABEL, name, confidence, "; ".join(own))
+
+
+def _conflicts(data: Prepared) -> Iterator[Finding]:
+    members = defaultdict(list)
+    for row, group in enumerate(data.examples.groups.tolist()):
+        members[group].append(row)
+    for rows in members.values():
+        counts = Counter(data.categories.names[data.examples.targets[row]] for row in rows)
+        if len(counts) > 1:
+            (usual, most), (_, next_most), *_ = ranked = counts.most_common()
+            detail = "; ".join(f"{name} ×{count}" for name, count in ranked)
+            for row in rows:
+                yield Finding(data.rows[row], CONFLICT, usual * (most > next_most), None, detail)
+
+
+def _thin_classes(data: Prepared) -> Iterator[Finding]:
+    targets = data.examples.targets
+    sizes = np.bincount(targets)[targets]
+    for row in sorted(np.flatnonzero(sizes < THIN_CLASS_ROWS), key=targets.__getitem__):
+        detail = f"{data.categories.names[targets[row]]} has only {sizes[row]} row(s)"
+        yield Finding(data.rows[row], THIN_CLASS, "", None, detail)

@@ -1,0 +1,58 @@
+"""Scoring a classifier on labelled texts."""
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from gongdan.classify.labels import as_paths, name_of
+from gongdan.classify.router import Router
+from gongdan.errors import InputError
+from gongdan.metrics import score_labels
+from gongdan.report.evaluation import Evaluation
+from gongdan.tables.cells import plain
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(router: Router, texts: list[str], labels: Iterable[Any]) -> Evaluation:
+    paths, known = as_paths(labels), router.categories
+    if len(paths) != len(texts):
+        raise InputError(f"There are {len(texts)} texts and {len(paths)} labels.")
+    labelled = [(text, path) for text, path in zip(texts, paths, strict=True) if path]
+    if not labelled:
+        raise InputError("No row has a label, so there is nothing to score against.")
+    if len(labelled) < len(texts):
+        log.info("Skipped %d rows without a label", len(texts) - len(labelled))
+    if len(labelled[0][1]) not in (1, known.depth):
+        raise InputError(
+            f"The model has {known.depth} level(s) of categories and these labels have "
+            f"{len(labelled[0][1])}. Give the same label columns as in training."
+        )
+    spelling = {plain(name): path for name, path in zip(known.names, known.paths, strict=True)}
+    exact = set(known.paths)
+    truth = [p if p in exact else spelling.get(plain(name_of(p)), p) for _, p in labelled]
+    if unseen := sorted({name_of(path) for path in truth if path not in exact}):
+        if not exact.intersection(truth):
+            raise InputError(
+                f"None of these labels ({', '.join(unseen[:3])}) is one that the model knows "
+                f"({', '.join(known.names[:3])}). Check the label columns."
+            )
+        log.warning("Labels that the model never saw count as mistakes: %s", ", ".join(unseen[:10]))
+
+    decisions = router.route([text for text, _ in labelled])
+    predicted = [known.paths[number] for number in decisions.numbers]
+    level_names = router.settings.label_columns or [f"level {n + 1}" for n in range(known.depth)]
+    levels = {
+        name: score_labels(
+            [name_of(path[:depth]) for path in truth], [name_of(path[:depth]) for path in predicted]
+        )
+        for depth, name in enumerate(level_names if known.depth > 1 else [], 1)
+    }
+    return Evaluation(
+        decisions.texts,
+        [name_of(path) for path in truth],
+        [name_of(path) for path in predicted],
+        decisions.confidence,
+        ~decisions.needs_review,
+        levels,
+    )

@@ -1,0 +1,67 @@
+"""Categories, which are single values or paths through several levels."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from gongdan.errors import InputError
+from gongdan.text.inputs import as_rows, is_missing
+
+Path = tuple[Any, ...]
+LEVEL_SEPARATOR = "/"
+
+
+def as_paths(labels: Iterable[Any]) -> list[Path | None]:
+    """Each label as a tuple of levels; None for a row with no label. Lower levels may be empty."""
+    rows = [tuple(row) if isinstance(row, list | tuple) else (row,) for row in as_rows(labels)]
+    depth = max(map(len, rows), default=1)
+    plain = [[v.item() if isinstance(v, np.generic) else v for v in row] for row in rows]
+    return [
+        None
+        if not row or is_missing(row[0])
+        else (*("" if is_missing(level) else level for level in row), *[""] * (depth - len(row)))
+        for row in plain
+    ]
+
+
+def name_of(path: Path) -> str:
+    return (
+        LEVEL_SEPARATOR.join(map(str, path)).rstrip(LEVEL_SEPARATOR) if path[1:] else str(path[0])
+    )
+
+
+@dataclass(frozen=True)
+class Categories:
+    paths: list[Path]
+
+    @classmethod
+    def of(cls, paths: Sequence[Path]) -> Self:
+        try:
+            distinct = sorted(set(paths))
+        except TypeError as error:
+            raise InputError("The labels mix text and numbers. Make them all one kind.") from error
+        if len(distinct) < 2:
+            found = f"only one class ({name_of(distinct[0])})" if distinct else "no labelled text"
+            raise InputError(f"There is {found}. Training needs rows of at least two classes.")
+        return cls(distinct)
+
+    @property
+    def depth(self) -> int:
+        return len(self.paths[0])
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name_of(path) for path in self.paths]
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """The labels as they were given: one a class, or a row of levels a class."""
+        values = np.array(self.paths, dtype=object if isinstance(self.paths[0][0], str) else None)
+        return values[:, 0] if self.depth == 1 else values
+
+    def numbers(self, paths: Sequence[Path]) -> np.ndarray:
+        number = {path: position for position, path in enumerate(self.paths)}
+        return np.array([number[path] for path in paths], dtype=np.int64)

@@ -1,0 +1,41 @@
+"""Which rows are held out when, with repeated texts always on one side."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gongdan.methods.protocols import NEVER
+from gongdan.text.folding import essences
+
+FOLDS = 5
+
+_LATEST_SHARE = 0.2
+
+
+def repeat_groups(texts: Sequence[str]) -> np.ndarray:
+    """One number a row, shared by texts that differ only in form, spacing or punctuation."""
+    seen: dict[str, int] = {}
+    return np.array([seen.setdefault(text, len(seen)) for text in essences(texts)])
+
+
+def random_folds(
+    groups: np.ndarray, targets: np.ndarray, seed: int, count: int = FOLDS
+) -> np.ndarray:
+    """Deal each class's groups round the folds. A class's only group is never held out."""
+    _, first_rows = np.unique(groups, return_index=True)
+    classes = targets[first_rows]
+    order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
+    folds = np.empty(len(classes), dtype=np.int64)
+    folds[order] = np.arange(len(classes)) % count
+    folds[np.bincount(classes)[classes] == 1] = NEVER
+    return folds[groups]
+
+
+def latest_fold(groups: np.ndarray, dates: Sequence[Any]) -> np.ndarray:
+    """One fold: the latest fifth of the distinct texts, each dated by its first appearance."""
+    first_seen: dict[int, None] = {}
+    for row in sorted(range(len(groups)), key=dates.__getitem__):
+        first_seen[groups[row]] = None
+    latest = list(first_seen)[len(first_seen) - int(len(first_seen) * _LATEST_SHARE) :]
+    return np.where(np.isin(groups, latest), 0, NEVER)

@@ -1,0 +1,203 @@
+"""Training a classifier, and measuring how far it can be trusted."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gongdan.classify.labels import Categories, as_paths
+from gongdan.classify.router import Router, Settings, Summary
+from gongdan.classify.splits import latest_fold, random_folds, repeat_groups
+from gongdan.errors import InputError
+from gongdan.methods.calibration import fit_sharpness, most_likely
+from gongdan.methods.linear.tuning import fit_linear
+from gongdan.methods.names import refiner_class
+from gongdan.methods.protocols import Examples, HeldOut, Options
+from gongdan.metrics import check_precision, score_labels, threshold_for
+from gongdan.tables.cells import as_time
+from gongdan.text.folding import essences
+from gongdan.text.inputs import as_rows, as_texts
+
+log = logging.getLogger(__name__)
+
+MAX_CLASSES = 2000
+THIN_CLASS_ROWS = 5
+FEWEST_TO_MEASURE = 30
+_UNCALIBRATED_SHARPNESS = 3.0
+# The share of routable tickets given up so that unfamiliar texts are caught.
+_LEAST_FAMILIAR_SHARE = 0.02
+_LEAST_FAMILIARITY = 0.15
+
+
+@dataclass(frozen=True)
+class Prepared:
+    examples: Examples
+    categories: Categories
+    rows: list[int]  # each example's place in the input
+    unlabelled: int
+    empty: int
+
+
+def prepare(
+    given_texts: Iterable[Any], labels: Iterable[Any], dates: Iterable[Any] | None, seed: int
+) -> Prepared:
+    texts, paths = as_texts(given_texts), as_paths(labels)
+    times = None if dates is None else as_rows(dates)
+    if len(texts) != len(paths) or (times is not None and len(times) != len(texts)):
+        raise InputError(f"There are {len(texts)} texts; give as many labels, and dates if any.")
+    has_words = essences(texts)
+    usable = {row: path for row, path in enumerate(paths) if path and has_words[row]}
+    categories = Categories.of(list(usable.values()))
+    if len(categories.paths) > MAX_CLASSES:
+        raise InputError(
+            f"The labels have {len(categories.paths):,} different values, past the limit of "
+            f"{MAX_CLASSES:,} classes. Check that the label column is the right one."
+        )
+    texts, targets = [texts[row] for row in usable], categories.numbers(list(usable.values()))
+    groups = repeat_groups(texts)
+    if times is None:
+        folds = random_folds(groups, targets, seed)
+    else:
+        folds = latest_fold(groups, [_sortable(times[row]) for row in usable])
+    classes = [tuple(map(str, path)) for path in categories.paths]
+    unlabelled = paths.count(None)
+    return Prepared(
+        Examples(texts, targets, classes, folds, groups),
+        categories,
+        list(usable),
+        unlabelled,
+        len(paths) - len(usable) - unlabelled,
+    )
+
+
+def train(
+    texts: Iterable[Any],
+    labels: Iterable[Any],
+    dates: Iterable[Any] | None,
+    method: str,
+    precision: float,
+    always_review: Sequence[str],
+    options: Options,
+) -> Router:
+    check_precision(precision)
+    refining = refiner_class(method)
+    data = prepare(texts, labels, dates, options.seed)
+    if refining:
+        refining.check(options)
+    examples = data.examples
+    log.info("Training on %s rows", f"{len(examples.texts):,}")
+    linear = fit_linear(examples, options.seed)
+    refiner, held = refining.fit(examples, linear, options) if refining else (None, linear.held_out)
+
+    familiarity = np.zeros(len(examples.texts))
+    familiarity[linear.held_out.rows] = linear.familiarity
+    trust = _measure(
+        held, examples.targets[held.rows], familiarity[held.rows], linear.ceiling, precision
+    )
+    words = [always_review] if isinstance(always_review, str) else list(always_review)
+    settings = Settings(
+        method, precision, trust.sharpness, trust.threshold, trust.least_familiarity, words
+    )
+    levels = _level_scores(data, held) if len(held.rows) >= FEWEST_TO_MEASURE else []
+    summary = Summary(
+        rows=len(examples.texts),
+        classes=len(examples.classes),
+        unlabelled_rows=data.unlabelled,
+        empty_rows=data.empty,
+        validation="random" if dates is None else "latest",
+        validation_rows=len(held.rows),
+        accuracy=levels[-1].accuracy if levels else None,
+        macro_f1=levels[-1].macro_f1 if levels else None,
+        routed_share=trust.routed_share,
+        routed_precision=trust.routed_precision,
+        stray_label_share=trust.stray_share,
+        level_accuracy=[level.accuracy for level in levels] if len(levels) > 1 else [],
+        chosen=linear.held_out.chosen | held.chosen,
+        notes=list(_notes(data, held, trust, precision)),
+    )
+    return Router(data.categories, linear.model, refiner, settings, summary)
+
+
+@dataclass(frozen=True)
+class _Trust:
+    sharpness: float = _UNCALIBRATED_SHARPNESS
+    stray_share: float = 0.0
+    threshold: float | None = None
+    least_familiarity: float = _LEAST_FAMILIARITY
+    routed_share: float = 0.0
+    routed_precision: float | None = None
+
+
+def _measure(
+    held: HeldOut, targets: np.ndarray, familiarity: np.ndarray, ceiling: float, precision: float
+) -> _Trust:
+    if len(targets) < FEWEST_TO_MEASURE:
+        return _Trust()
+    sharpness = fit_sharpness(held.scores, targets, ceiling)
+    numbers, confidence = most_likely(held.scores, sharpness)
+    right = (numbers == targets) / ceiling
+    threshold = threshold_for(confidence, right, precision)
+    if threshold is None:
+        return _Trust(sharpness, 1 - ceiling)
+    # However accurate the rest, an answer that is probably wrong is not routed.
+    threshold = max(threshold, min(0.5, precision))
+    sure = confidence >= threshold
+    if not (sure & (familiarity >= _LEAST_FAMILIARITY)).any():
+        return _Trust(sharpness, 1 - ceiling)
+    least = float(
+        np.clip(np.quantile(familiarity[sure], _LEAST_FAMILIAR_SHARE), _LEAST_FAMILIARITY, 0.6)
+    )
+    routed = sure & (familiarity >= least)
+    return _Trust(
+        sharpness, 1 - ceiling, threshold, least, float(routed.mean()), float(right[routed].mean())
+    )
+
+
+def _level_scores(data: Prepared, held: HeldOut) -> list[Any]:
+    truth, predicted = data.examples.targets[held.rows], held.scores.argmax(axis=1)
+    levels = []
+    for depth in range(1, data.categories.depth + 1):
+        names = np.array(["/".join(path[:depth]) for path in data.examples.classes])
+        levels.append(score_labels(names[truth].tolist(), names[predicted].tolist()))
+    return levels
+
+
+def _notes(data: Prepared, held: HeldOut, trust: _Trust, precision: float) -> Iterator[str]:
+    if len(held.rows) < FEWEST_TO_MEASURE:
+        yield (
+            f"Accuracy and confidence could not be measured: that takes {FEWEST_TO_MEASURE} "
+            f"held-out rows, and there are {len(held.rows)}. Every ticket will need review."
+        )
+    elif trust.threshold is None:
+        yield (
+            f"No confidence threshold reached a precision of {precision:.1%}, so every ticket will "
+            "need review. Add rows, correct labels (see `gongdan audit`) or lower --precision."
+        )
+    if trust.stray_share:
+        yield (
+            f"About {trust.stray_share:.0%} of the labels seem not to fit their text. Accuracy and "
+            "macro-F1 count them as given; confidence and precision are estimates for the true "
+            "category. Confirm them with `gongdan evaluate` on rows that you have checked."
+        )
+    names, targets = np.array(data.categories.names), data.examples.targets
+    sizes, tested = (np.bincount(t, minlength=len(names)) for t in (targets, targets[held.rows]))
+    for concerned, remark in (
+        (
+            names[sizes < THIN_CLASS_ROWS],
+            f"have under {THIN_CLASS_ROWS} rows, too few to learn well",
+        ),
+        (names[tested == 0], "had no held-out row, so they could not be measured"),
+    ):
+        if len(concerned):
+            listed = ", ".join(concerned[:8]) + (", …" if len(concerned) > 8 else "")
+            yield f"{len(concerned)} class(es) {remark}: {listed}."
+
+
+def _sortable(date: object) -> float:
+    if isinstance(date, int | float) and not np.isnan(date):
+        return date
+    if (time := as_time(date)) is None:
+        raise InputError(f"'{date}' is not a date with the year first, such as 2024-01-31.")
+    return (time - time.min).total_seconds()

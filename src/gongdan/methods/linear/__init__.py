@@ -1,0 +1,1 @@
+"""The `fast` classifier: n-grams of characters and a linear model."""

@@ -1,0 +1,30 @@
+"""The one table of method names. A method's module is imported only when it is used."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gongdan.errors import InputError
+
+if TYPE_CHECKING:
+    from gongdan.methods.protocols import Refiner, Retriever
+
+FAST = "fast"
+CLASSIFIERS = {FAST: None, "accurate": "accurate.classifier.Cascade"}
+FUSED_METHODS = ("fused-similarity", "soft-cosine", "sif")
+RETRIEVERS = {FAST: None, **dict.fromkeys(FUSED_METHODS, "fused.retriever.FusedRetriever")}
+
+
+def refiner_class(method: str) -> "type[Refiner] | None":
+    return _find(CLASSIFIERS, method)
+
+
+def retriever_class(method: str) -> "type[Retriever] | None":
+    return _find(RETRIEVERS, method)
+
+
+def _find(table: Mapping[str, str | None], method: str) -> Any:
+    if method not in table:
+        raise InputError(f"There is no method '{method}' for this. Use one of: {', '.join(table)}.")
+    module, _, name = (table[method] or "").rpartition(".")
+    return getattr(import_module(f"gongdan.methods.{module}"), name) if name else None

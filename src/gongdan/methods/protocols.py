@@ -1,0 +1,103 @@
+"""What a method offers to the job that it serves, and what it is given."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+import numpy as np
+
+from gongdan.bundle import Bundle
+
+if TYPE_CHECKING:
+    from gongdan.methods.bm25.index import Bm25
+    from gongdan.methods.linear.tuning import Tuned
+    from gongdan.methods.ranking import Ranking
+
+NEVER = -1  # the fold of a row that is never held out
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int = 0
+    encoder: str | Path | None = None
+    time_budget: float | None = None
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def deadline(self) -> float:
+        return self.started + (self.time_budget or float("inf"))
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled texts. `folds` says in which round each row is held out."""
+
+    texts: list[str]
+    targets: np.ndarray
+    classes: list[tuple[str, ...]]
+    folds: np.ndarray
+    groups: np.ndarray  # equal for repeats of one text
+
+    def telling_names(self) -> dict[int, str]:
+        """The class names that are Chinese words, and so an example of their class."""
+        names = (" ".join(path) for path in self.classes)
+        return {n: name for n, name in enumerate(names) if re.search("[一-鿿]{2}", name)}
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Class scores of `rows`, from models that did not train on them."""
+
+    rows: np.ndarray
+    scores: np.ndarray
+    chosen: dict[str, Any]
+
+
+class Saved(Protocol):
+    def save(self, bundle: Bundle) -> None: ...
+
+    @classmethod
+    def load(cls, bundle: Bundle) -> Self: ...
+
+
+class Refiner(Saved, Protocol):
+    """A classification method other than `fast`. It starts from the linear model's scores."""
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        """Fail at once if training could not finish."""
+
+    @classmethod
+    def fit(
+        cls, examples: Examples, linear: "Tuned", options: Options
+    ) -> tuple[Self | None, HeldOut]:
+        """None when the linear model alone is as good."""
+
+    def refine(self, texts: list[str], linear_scores: np.ndarray) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A case base as a retriever sees it. `gathered` has one entry a segment."""
+
+    lexical: "Bm25"
+    gathered: Sequence[Any]
+    allowed: np.ndarray
+    ties: np.ndarray
+
+
+class Retriever(Saved, Protocol):
+    """A search method other than `fast`."""
+
+    def encode(self, texts: Sequence[str]) -> list[bytes]:
+        """What to store with each case."""
+
+    def gather(self, codes: Sequence[bytes]) -> Any:
+        """A segment's codes, ready to search. A removed case's code is empty."""
+
+    def search(self, corpus: Corpus, texts: Sequence[str], k: int) -> "Ranking": ...
+
+    def explain(self, query: str, text: str) -> dict[str, Any]: ...

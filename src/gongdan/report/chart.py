@@ -1,0 +1,53 @@
+"""The geometry of a line or point chart, which templates/chart.html draws as SVG."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    ticks: list[tuple[float, str]]
+
+    @classmethod
+    def of_shares(cls, title: str, values: Iterable[float]) -> Self:
+        lowest = min(values)
+        step = 0.2 if lowest < 0.3 else 0.1 if lowest < 0.7 else 0.05 if lowest < 0.9 else 0.02
+        count = max(1, math.ceil((1 - lowest) / step - 1e-9))
+        return cls(title, [(1 - n * step, f"{1 - n * step:.0%}") for n in range(count, -1, -1)])
+
+    def share(self, value: float) -> float:
+        low, high = self.ticks[0][0], self.ticks[-1][0]
+        return (value - low) / (high - low)
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    points: list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Chart:
+    x: Axis
+    y: Axis
+    series: list[Series]
+
+    WIDTH: ClassVar = 880
+    HEIGHT: ClassVar = 360
+    LEFT: ClassVar = 70
+    RIGHT: ClassVar = 660
+    TOP: ClassVar = 14
+    BOTTOM: ClassVar = 310
+    COLOURS: ClassVar = (
+        *("#1f6fb2", "#c8402f", "#2e8b57", "#d98e04", "#7b4fb3", "#00a3ad"),
+        *("#c2478f", "#6b7785", "#8a5a2b", "#9bb000", "#12294d"),
+    )
+
+    def across(self, value: float) -> float:
+        return round(self.LEFT + self.x.share(value) * (self.RIGHT - self.LEFT), 1)
+
+    def down(self, value: float) -> float:
+        return round(self.BOTTOM - self.y.share(value) * (self.BOTTOM - self.TOP), 1)

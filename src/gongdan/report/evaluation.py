@@ -1,0 +1,83 @@
+"""The evaluation report: scores by class, confusions, precision against coverage, mistakes."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gongdan.metrics import Scores, precision_curve, score_labels
+from gongdan.report.chart import Axis, Chart, Series
+from gongdan.report.language import Language
+from gongdan.report.page import write_page
+
+_MISTAKES_SHOWN = 50
+_CURVE_POINTS = 300
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A model's answers beside the truth. `routed` marks the rows decided without review."""
+
+    texts: list[str]
+    truth: list[str]
+    predicted: list[str]
+    confidence: np.ndarray
+    routed: np.ndarray | None = None
+    levels: dict[str, Scores] = field(default_factory=dict)
+
+    @property
+    def right(self) -> np.ndarray:
+        return np.array(self.truth) == np.array(self.predicted)
+
+    def figures(self) -> dict[str, Any]:
+        figures = {"rows": len(self.truth), **_plain(score_labels(self.truth, self.predicted))}
+        if self.routed is not None:
+            figures["routed_share"] = float(self.routed.mean())
+            routed = self.right[self.routed]
+            figures["routed_precision"] = float(routed.mean()) if len(routed) else None
+        if self.levels:
+            figures["levels"] = {name: _plain(scores) for name, scores in self.levels.items()}
+        return figures
+
+    def write_report(self, path: Path, language: Language = Language.CHINESE) -> None:
+        figures = self.figures()
+        cells = Counter(zip(self.truth, self.predicted, strict=True))
+        wrong = np.flatnonzero(~self.right)
+        worst = wrong[np.argsort(-self.confidence[wrong], kind="stable")][:_MISTAKES_SHOWN]
+        labels = sorted({*self.truth, *self.predicted})
+        write_page(
+            path,
+            "evaluation.html",
+            language,
+            figures=figures,
+            chart=self._curve(figures, language == Language.CHINESE),
+            position={label: position for position, label in enumerate(labels)},
+            support=Counter(self.truth),
+            cells=cells,
+            confusions=[(pair, n) for pair, n in cells.most_common() if pair[0] != pair[1]][:15],
+            mistakes=[
+                (self.texts[row], self.truth[row], self.predicted[row], self.confidence[row])
+                for row in worst
+            ],
+        )
+
+    def _curve(self, figures: dict[str, Any], chinese: bool) -> Chart:
+        _, kept, precision = precision_curve(self.confidence, self.right)
+        shown = np.unique(np.linspace(len(kept) // 100, len(kept) - 1, _CURVE_POINTS).astype(int))
+        points = list(zip(kept[shown] / len(self.truth), precision[shown], strict=True))
+        series = [Series("各置信度阈值" if chinese else "Every threshold", points)]
+        if figures.get("routed_precision") is not None:
+            point = (figures["routed_share"], figures["routed_precision"])
+            series.append(Series("本模型的阈值" if chinese else "This model's threshold", [point]))
+        heights = [y for one in series for _, y in one.points]
+        return Chart(
+            Axis.of_shares("覆盖率" if chinese else "Coverage", [0]),
+            Axis.of_shares("精确率" if chinese else "Precision", heights),
+            series,
+        )
+
+
+def _plain(scores: Scores) -> dict[str, Any]:
+    return vars(scores) | {"per_class": [vars(one) for one in scores.per_class]}

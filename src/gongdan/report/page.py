@@ -1,0 +1,36 @@
+"""Rendering a template into one HTML file."""
+
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gongdan.errors import OutputError
+from gongdan.files import protect_inputs, written_aside
+from gongdan.report.language import Language
+from gongdan.report.masking import masked
+
+
+def check_page(path: Path, *inputs: Path | None) -> None:
+    protect_inputs(path, *inputs)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise OutputError(f"Cannot write a report to {path}. End its name in .html.")
+
+
+def write_page(path: Path, template: str, language: Language, **context: object) -> None:
+    """Templates call `say(english, chinese)` for their own words, and `masked` on users' text."""
+    check_page(path)
+    environment = Environment(
+        loader=PackageLoader("gongdan.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(masked=masked, percent=lambda share: f"{share:.1%}")
+    environment.globals.update(
+        language=language.value,
+        say=lambda english, chinese: chinese if language == Language.CHINESE else english,
+    )
+    page = environment.get_template(template).render(context)
+    with written_aside(path) as draft:
+        draft.write_text(page, encoding="utf-8", errors="backslashreplace")

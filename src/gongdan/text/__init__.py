@@ -1,0 +1,1 @@
+"""Text as the methods see it."""

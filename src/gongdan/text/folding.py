@@ -1,0 +1,92 @@
+"""One form for characters that mean the same: width, letter case, traditional and simplified.
+
+Folding maps one character to one, so a position in the folded text is a position in the original.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import opencc
+
+# A character's kind sits above its folded code point in the table.
+KIND_SHIFT = 24
+CODE_MASK = (1 << KIND_SHIFT) - 1
+WORD, LATIN, DIGIT, MARK, SPACE, INVISIBLE = range(6)
+
+_HAN_BLOCKS = [(0x3400, 0xA000), (0xF900, 0xFB00), (0x20000, 0x2A6E0)]
+_INVISIBLES = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"
+# Taiwan writes 著 for 着, which OpenCC's t2s leaves alone; dashes vary inside codes.
+_ALSO_SAME = {"著": "着", **dict.fromkeys("‐‑‒–—−", "-")}
+
+
+def _code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
+
+
+def _text(codes: np.ndarray) -> str:
+    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+@cache
+def fold_table() -> np.ndarray:
+    """For every code point, its folded form and its kind."""
+    folded = np.arange(0x110000, dtype=np.uint32)
+    for code in (*range(0x3400), *range(0xFE10, 0xFFF0)):
+        character = chr(code)
+        # 10² is not 102.
+        if not unicodedata.decomposition(character).startswith(("<super>", "<sub>")):
+            plain = unicodedata.normalize("NFKC", character).lower()
+            if len(plain) == 1:
+                folded[code] = ord(plain)
+    han = np.concatenate([np.arange(*block, dtype=np.uint32) for block in _HAN_BLOCKS])
+    # A line a character, so that no phrase rule makes a form depend on its neighbours.
+    lines = np.column_stack([han, np.full_like(han, ord("\n"))])
+    folded[han] = _code_points(opencc.OpenCC("t2s").convert(_text(lines)))[::2]
+    for variant, usual in _ALSO_SAME.items():
+        folded[ord(variant)] = ord(usual)
+    in_use = folded[:0x32000]
+    in_use[:] = folded[folded[in_use]]
+
+    characters = in_use.view("<U1")
+    kinds = np.where(np.char.isalnum(characters), WORD, MARK).astype(np.uint32)
+    kinds[(in_use >= ord("a")) & (in_use <= ord("z"))] = LATIN
+    kinds[(in_use >= ord("0")) & (in_use <= ord("9"))] = DIGIT
+    kinds[np.char.isspace(characters) | (in_use < ord(" "))] = SPACE
+    kinds[_code_points(_INVISIBLES)] = INVISIBLE
+    in_use |= kinds << KIND_SHIFT
+    return folded
+
+
+def tidy(text: str) -> str:
+    """The folded text with single spaces and no invisible characters."""
+    entries = fold_table()[_code_points(text)]
+    return " ".join(_text(entries[entries < INVISIBLE << KIND_SHIFT] & CODE_MASK).split())
+
+
+def tidy_all(texts: Sequence[str]) -> list[str]:
+    return [" ".join(text.split()) for text in kinds_below(texts, INVISIBLE)]
+
+
+def essences(texts: Sequence[str]) -> list[str]:
+    """Only the folded letters and digits: equal for texts that are repeats of each other."""
+    return kinds_below(texts, MARK)
+
+
+def kinds_below(texts: Sequence[str], kind: int) -> list[str]:
+    """The folded texts without characters of `kind` or a later one."""
+    codes, offsets = packed(texts)
+    entries = fold_table()[codes]
+    kept = entries < kind << KIND_SHIFT
+    joined = _text(entries[kept] & CODE_MASK)
+    bounds = offsets - np.searchsorted(np.flatnonzero(~kept), offsets)
+    return [joined[start:end] for start, end in pairwise(bounds.tolist())]
+
+
+def packed(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """All texts' code points end to end, and where each starts: what the kernels read."""
+    offsets = np.zeros(len(texts) + 1, dtype=np.int64)
+    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=offsets[1:])
+    return _code_points("".join(texts)), offsets

@@ -1,0 +1,55 @@
+"""Cutting a text into words with their parts of speech."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import rjieba
+
+from gongdan.text.dictionary import Dictionary
+from gongdan.text.folding import tidy
+
+NOUN, ADJECTIVE, VERB, OTHER = range(4)
+CLASS_NAMES = ("noun", "adjective", "verb", "other")
+
+_CODE = re.compile(r"([a-z0-9]+(?:[-.][a-z0-9]+)*)")
+_NEGATION = re.compile("[不没无未非别勿否]")
+# Particles, interjections, modal words, prepositions and conjunctions.
+_STOP_TAGS = ("u", "e", "y", "p", "c")
+_CLASS_OF_TAG = {"n": NOUN, "j": NOUN, "a": ADJECTIVE, "v": VERB}
+
+
+class Word(NamedTuple):
+    text: str
+    word_class: int
+
+
+def tagged_words(text: str, dictionary: Dictionary) -> list[Word]:
+    """Folded words without stop words. Terms and codes stay whole, as nouns; negations stay."""
+    return [
+        Word(word, _CLASS_OF_TAG.get(tag[0], OTHER))
+        for word, tag in _tagged(dictionary.unify([text])[0], dictionary)
+        if word[0].isalnum() and (not tag.startswith(_STOP_TAGS) or _NEGATION.search(word))
+    ]
+
+
+def is_code(word: str) -> bool:
+    """Numbers and codes mean only themselves: E01 is not like E07."""
+    return word.isascii() and not word.isalpha()
+
+
+def _tagged(text: str, dictionary: Dictionary) -> Iterator[tuple[str, str]]:
+    text, start = tidy(text), 0
+    for term in dictionary.pattern.finditer(text):
+        yield from _tagged_between_codes(text[start : term.start()])
+        yield term[0], "n"
+        start = term.end()
+    yield from _tagged_between_codes(text[start:])
+
+
+def _tagged_between_codes(text: str) -> Iterator[tuple[str, str]]:
+    for position, piece in enumerate(_CODE.split(text.encode("utf-8", "replace").decode("utf-8"))):
+        if position % 2:
+            yield piece, "n" if re.search("[a-z]", piece) else "m"
+        elif piece:
+            yield from rjieba.tag(piece)

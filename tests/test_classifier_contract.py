@@ -1,0 +1,84 @@
+"""What every classification method must do."""
+
+import pickle
+
+import numpy as np
+import pytest
+from conftest import tickets
+from sklearn.base import clone
+
+from gongdan import Classifier
+from gongdan.methods.names import CLASSIFIERS
+
+NEW = [*tickets(60, seed=5)[0], "", "停电还是电费", "申请" * 3, "无关的话", "\ud83d停电"]
+
+
+@pytest.fixture(scope="module", params=CLASSIFIERS)
+def trained(request):
+    return Classifier(request.param, always_review=["触电", "E03"]).fit(*tickets(400))
+
+
+def test_it_learns(trained):
+    texts, labels = tickets(200, seed=9)
+    assert trained.score(texts, labels) > 0.95
+    assert trained.classify(texts).needs_review.mean() < 0.3
+
+
+def test_probabilities_agree_with_decisions(trained):
+    texts = [text for text in NEW if text]
+    chances, decisions = trained.predict_proba(texts), trained.classify(texts)
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert chances.max(axis=1) == pytest.approx(decisions.confidence, abs=1e-5)
+    assert list(trained.classes_[chances.argmax(axis=1)]) == list(trained.predict(texts))
+
+
+def test_saved_and_copied_models_agree(trained, tmp_path):
+    trained.save(tmp_path / "模型")
+    for copy in (Classifier.load(tmp_path / "模型"), pickle.loads(pickle.dumps(trained))):
+        assert list(copy.classify(NEW)) == list(trained.classify(NEW))
+    assert {path.suffix for path in (tmp_path / "模型").iterdir()} <= {
+        ".json",
+        ".safetensors",
+        ".onnx",
+    }
+
+
+def test_the_same_seed_repeats(trained):
+    again = clone(trained).fit(*tickets(400))
+    assert np.array_equal(again.predict_proba(NEW), trained.predict_proba(NEW))
+
+
+def test_a_text_gets_the_same_answer_in_any_batch(trained):
+    alone = [trained.classify([text])[0] for text in NEW]
+    assert list(trained.classify(NEW * 10))[-len(NEW) :] == alone
+
+
+def test_width_case_and_script_change_nothing(trained):
+    forms = [
+        "10kv线路跳闸,账单不对",
+        "１０ＫＶ線路跳閘，賬單不對",
+        " 10kV线路\u200b跳闸,账单不对\n",
+    ]
+    assert len({row.tobytes() for row in trained.predict_proba(forms)}) == 1
+
+
+def test_empty_off_topic_and_alarming_texts_need_review(trained):
+    texts = [
+        "",
+        None,
+        " ？ ",
+        "床前明月光疑是地上霜",
+        "lorem ipsum",
+        "家里停电有人觸 電",
+        "家里停电ｅ０３",
+    ]
+    assert trained.classify(texts).needs_review.all()
+    assert not trained.classify(["家里停电，请处理"])[0].needs_review
+    assert len(trained.classify([])) == len(trained.predict([])) == 0
+
+
+def test_the_end_of_a_very_long_text_counts(trained):
+    filler = "你好，麻烦问下，请处理，谢谢。" * 300
+    decisions = trained.classify([filler + "家里停电，线路跳闸", filler + "电费太高，账单不对"])
+    assert decisions.labels.tolist() == ["停电", "电费"]
+    assert all(phrase in decisions.texts[0] for phrase in decisions.phrases[0])
