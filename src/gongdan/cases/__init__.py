@@ -1,0 +1,1 @@
+"""The case base: search, ask and dedupe."""

@@ -1,0 +1,37 @@
+"""The `gongdan` program: its commands, and the one place where errors become messages."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from gongdan.cli import audit, cases, classify, demo, evaluate, search, train
+from gongdan.errors import GongdanError
+
+app = typer.Typer(
+    help="Classify Chinese service-desk tickets, find past cases and answer repeated questions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo.demo, train.train, classify.classify, evaluate.evaluate, audit.audit):
+    app.command()(command)
+app.add_typer(cases.app, name="cases")
+app.command()(search.search)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("gongdan")
+    log.handlers = [logging.StreamHandler(sys.stderr)]
+    log.setLevel(logging.INFO)
+    try:
+        # On Windows, Click would otherwise expand ? and * in a query as file patterns.
+        app(arguments, prog_name="gongdan", windows_expand_args=False)
+    except (GongdanError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

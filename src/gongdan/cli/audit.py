@@ -1,0 +1,37 @@
+from collections import Counter
+
+from gongdan.cli import options
+from gongdan.cli.output import show
+
+
+def audit(
+    table: options.TableFile,
+    output: options.OutputTable,
+    text: options.Texts = None,
+    label: options.Labels = None,
+    seed: options.Seed = 0,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """List likely wrong labels, equal texts with different labels, and thin classes."""
+    from gongdan.classify.audit import PROBLEMS, find_problems
+    from gongdan.classify.sheets import read_tickets
+    from gongdan.tables.reader import read_table
+    from gongdan.tables.writer import check_output, with_added, write_table
+
+    check_output(output, table)
+    source = read_table(table, sheet=sheet, encoding=encoding, wanted=(text or []) + (label or []))
+    tickets = read_tickets(source, text, label)
+    findings = find_problems(tickets.texts, tickets.labels, seed)
+    rows = []
+    for found in findings:
+        number, cells = tickets.records[found.row]
+        rows.append(
+            [*cells, number, found.problem, found.suggested, found.confidence, found.detail]
+        )
+    added = ["row", "problem", "suggested", "confidence", "detail"]
+    write_table(output, with_added(source.columns, added), rows)
+    counts = dict.fromkeys(PROBLEMS, 0) | Counter(found.problem for found in findings)
+    lines = [f"{problem}: {count:,} rows" for problem, count in counts.items()]
+    show(as_json, counts, [*lines, f"Wrote {output}"])

@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from gongdan.cli.classify import classify
+from gongdan.cli.evaluate import evaluate
+from gongdan.cli.train import train
+
+_SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def demo(
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A new folder.", show_default="gongdan-demo")
+    ] = None,
+) -> None:
+    """Run every job on small invented samples, with no network."""
+    import shutil
+
+    folder = _new_folder(output)
+    shutil.copytree(_SAMPLES, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    print("The samples are invented and model-written. Their scores say nothing about real data.")
+
+    print("\n== Classify tickets")
+    model = folder / "classifier"
+    train(folder / "history.csv", model, precision=0.9, always_review=["触电,冒烟"])
+    classify(model, folder / "today.csv", folder / "routed.xlsx")
+    evaluate(model, folder / "checked.csv", folder / "report.html")
+
+
+def _new_folder(asked: Path | None) -> Path:
+    """An earlier demo's folder may hold the user's edits by now, so it is never reused."""
+    from gongdan.errors import OutputError
+
+    if asked:
+        if asked.exists() and (not asked.is_dir() or any(asked.iterdir())):
+            raise OutputError(f"{asked} is already in use. Choose a new or empty folder.")
+        return asked
+    folder, number = Path("gongdan-demo"), 1
+    while folder.exists():
+        number += 1
+        folder = Path(f"gongdan-demo-{number}")
+    return folder

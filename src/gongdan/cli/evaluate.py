@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from gongdan.cli import options
+from gongdan.cli.output import percent, show
+from gongdan.report.language import Language
+
+
+def evaluate(
+    model: options.ModelFolder,
+    table: options.TableFile,
+    report: Annotated[Path | None, Option(help="An .html report to write.")] = None,
+    language: Annotated[
+        Language, Option("--language", "--lang", help="The report's language.")
+    ] = Language.CHINESE,
+    text: options.Texts = None,
+    label: options.Labels = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a model on a labelled table."""
+    from gongdan.classify import evaluation
+    from gongdan.classify.router import Router
+    from gongdan.classify.sheets import read_tickets
+    from gongdan.report.page import check_page
+    from gongdan.tables.reader import read_table
+
+    if report:
+        check_page(report, table, model)
+    router = Router.load(model)
+    wanted = (text or router.settings.text_columns) + (label or router.settings.label_columns)
+    source = read_table(table, sheet=sheet, encoding=encoding, wanted=wanted)
+    tickets = read_tickets(source, text, label, router)
+    result = evaluation.evaluate(router, tickets.texts, tickets.labels)
+    if report:
+        result.write_report(report, language)
+    figures = result.figures()
+    show(as_json, figures, [*describe(figures), *([f"Wrote {report}"] if report else [])])
+
+
+def describe(figures: dict[str, Any]) -> Iterator[str]:
+    for name, scores in {f"{figures['rows']:,} rows": figures, **figures.get("levels", {})}.items():
+        yield f"{name}: accuracy {scores['accuracy']:.1%}, macro-F1 {scores['macro_f1']:.1%}"
+    if "routed_share" in figures:
+        yield (
+            f"Routed unseen: {percent(figures['routed_share'])}; "
+            f"their precision: {percent(figures['routed_precision'])}"
+        )

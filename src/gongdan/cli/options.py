@@ -1,0 +1,44 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+TableFile = Annotated[
+    Path, Argument(metavar="TABLE", help=".xlsx, .xls, .ods, .csv, .tsv, .jsonl or .txt")
+]
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder that training wrote.")]
+OutputTable = Annotated[
+    Path, Option("--output", "-o", help=".xlsx, .csv, .tsv or .jsonl to write.")
+]
+OutputModel = Annotated[Path, Option("--output", "-o", help="The model folder to write.")]
+Texts = Annotated[list[str] | None, Option(metavar="COL", help="Text column; repeat for several.")]
+Labels = Annotated[
+    list[str] | None, Option(metavar="COL", help="Label column; repeat for levels, top first.")
+]
+Sheet = Annotated[str | None, Option(help="A workbook's sheet, by name or number.")]
+Encoding = Annotated[str | None, Option(help="For text that is not UTF-8, GBK or UTF-16.")]
+Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed repeats the result.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Precision = Annotated[float, Option(help="The share of unreviewed answers that should be right.")]
+Encoder = Annotated[
+    str | None, Option(metavar="NAME|DIR", help="A BERT-family encoder's hub name or folder.")
+]
+TimeBudget = Annotated[
+    float | None, Option(metavar="SECONDS", min=1, help="The longest that training may take.")
+]
+AlwaysReview = Annotated[
+    list[str] | None,
+    Option(
+        metavar="WORDS|FILE",
+        help="Words that always need review, separated by commas, or a .txt file of them.",
+    ),
+]
+Base = Annotated[Path, Argument(metavar="BASE", help="A case base's file.")]
+QueryText = Annotated[str | None, Argument(metavar="[TEXT]", help="What to look for.")]
+Queries = Annotated[Path | None, Option(metavar="TABLE", help="A table of queries; needs -o.")]
+QueriesOutput = Annotated[Path | None, Option("--output", "-o", help="The table to write.")]
+Where = Annotated[
+    list[str] | None, Option(metavar="COL=VALUE", help="Only cases with this value; repeatable.")
+]

@@ -1,0 +1,38 @@
+"""Word lists given on the command line."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+_BETWEEN_WORDS = r"[,，、;；=|\t\r\n]|(?<![!-~])\s+"
+
+
+def review_words(values: Sequence[str] | None) -> list[str]:
+    """Words separated by commas or lines, given directly or in a text file."""
+    from gongdan.tables.delimited import open_text
+
+    words = []
+    for value in values or []:
+        # A mistyped file name must fail, not become a word that never matches.
+        is_file = Path(value).suffix.lower() in (".txt", ".csv") or Path(value[:80]).is_file()
+        listed = "".join(open_text(Path(value), None).lines()) if is_file else value
+        words += split_words(listed)
+    return list(dict.fromkeys(words))
+
+
+def dictionary_groups(path: Path, encoding: str | None) -> list[list[str]]:
+    """A term a line, with its synonyms after commas, tabs or equals signs."""
+    from gongdan.tables.delimited import open_text
+    from gongdan.tables.workbook import sheet_records
+
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        lines = ["\t".join(map(str, cells)) for _, cells in sheet_records(path, None, ())]
+    else:
+        lines = [line for line in open_text(path, encoding).lines() if not line.startswith("#")]
+    return [split_words(line) for line in lines]
+
+
+def split_words(listed: str) -> list[str]:
+    """A space separates Chinese words, but not the two halves of "main valve"."""
+    words = (word.strip().strip('"') for word in re.split(_BETWEEN_WORDS, listed))
+    return [word for word in words if word]

@@ -1,0 +1,1 @@
+"""The `fast` search: BM25 over single characters and pairs of them."""

@@ -1,0 +1,147 @@
+"""The exact top k of BM25, without reading most of the long posting lists.
+
+Terms are added rarest first. Once all the remaining terms together could not lift an unseen
+document into the top k, they are looked up only for the documents still in the running. Every
+document's score is summed in the same order either way, so pruning changes no result.
+"""
+
+import numpy as np
+from numba import njit
+
+from gongdan.methods.bm25.postings import Postings
+from gongdan.methods.ranking import offer
+
+_ROUNDING = np.float32(1.0001)
+# Stop reading whole lists when the rest is this share of the score to beat: fewer candidates
+# survive than at 1, and their look-ups cost more than the lists would have.
+_REST_SHARE = np.float32(0.6)
+_BLOCK = 64
+
+
+@njit(inline="always")
+def _gain(weight: float, count: int, damping: float) -> np.float32:
+    return weight * (np.float32(count) / (np.float32(count) + damping))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _add_list(
+    index: Postings, term: int, weight: float, damping: np.ndarray, totals: np.ndarray
+) -> None:
+    documents = index.documents[index.starts[term] : index.starts[term + 1]]
+    counts = index.counts[index.starts[term] : index.starts[term + 1]]
+    for entry in range(len(documents)):
+        document = np.uint32(documents[entry])
+        totals[document] += _gain(weight, counts[entry], damping[document])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def add_term(
+    index: Postings,
+    term: int,
+    weight: float,
+    damping: np.ndarray,
+    candidates: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Add one term to the totals of a few documents."""
+    documents = index.documents[index.starts[term] : index.starts[term + 1]]
+    if not len(documents):
+        return
+    for place in range(len(candidates)):
+        document, entry, span = candidates[place], np.uint64(0), np.uint64(len(documents))
+        while span > 1:  # a binary search with no branch to mispredict
+            half = span >> np.uint64(1)
+            entry += half * np.uint64(documents[entry + half] <= document)
+            span -= half
+        count = index.counts[index.starts[term] + np.int64(entry)] * (documents[entry] == document)
+        totals[place] += _gain(weight, count, damping[document])
+
+
+@njit(inline="always")
+def _any_above(block: np.ndarray, floor: np.float32) -> bool:
+    above = False
+    for place in range(_BLOCK):
+        above |= block[place] > floor
+    return above
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _score_to_beat(
+    index: Postings,
+    terms: np.ndarray,
+    weights: np.ndarray,
+    damping: np.ndarray,
+    totals: np.ndarray,
+    ties: np.ndarray,
+    k: int,
+) -> float:
+    """The lowest full score of the k documents that lead so far; `terms` are those left."""
+    leaders, scores = np.zeros(k, np.int32), np.zeros(k, np.float32)
+    for start in range(0, len(totals), _BLOCK):
+        if _any_above(totals[start : start + _BLOCK], scores[-1]):
+            for document in range(start, start + _BLOCK):
+                if totals[document] > scores[-1]:
+                    offer(leaders, scores, document, totals[document], ties)
+    if scores[-1] > 0:
+        for place in range(len(terms)):
+            add_term(index, terms[place], weights[place], damping, leaders, scores)
+    return scores.min()
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def search_segment(
+    index: Postings,
+    damping: np.ndarray,
+    first_position: int,
+    ties: np.ndarray,
+    all_terms: np.ndarray,
+    all_weights: np.ndarray,
+    offsets: np.ndarray,
+    positions: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Improve each query's row of the ranking. A document of infinite `damping` never scores."""
+    size, k = len(damping), scores.shape[1]
+    least_damping = damping.min()
+    totals = np.zeros(-(-size // _BLOCK) * _BLOCK, np.float32)
+    candidates, sums = np.empty(size, np.int32), np.empty(size, np.float32)
+    for query in range(len(offsets) - 1):
+        terms = all_terms[offsets[query] : offsets[query + 1]]
+        weights = all_weights[offsets[query] : offsets[query + 1]]
+        rest = np.zeros(len(terms) + 1, np.float32)
+        for place in range(len(terms) - 1, -1, -1):
+            most = _gain(weights[place], index.highest_count[terms[place]], least_damping)
+            rest[place] = rest[place + 1] + most * _ROUNDING
+
+        to_beat, done, read, next_estimate = scores[query, -1], 0, 0, size // 8 + 8 * k
+        while done < len(terms) and rest[done] >= to_beat * _REST_SHARE:
+            listed = index.starts[terms[done] + 1] - index.starts[terms[done]]
+            if read + listed > next_estimate and read >= k:
+                left = terms[done:], weights[done:]
+                to_beat = max(to_beat, _score_to_beat(index, *left, damping, totals, ties, k))
+                next_estimate = 6 * (read + listed)
+                continue
+            _add_list(index, terms[done], weights[done], damping, totals)
+            done, read = done + 1, read + listed
+
+        to_beat /= _ROUNDING
+        count, floor = 0, max(to_beat - rest[done], np.float32(0))
+        for start in range(0, len(totals), _BLOCK):
+            if _any_above(totals[start : start + _BLOCK], floor):
+                for document in range(start, start + _BLOCK):
+                    if totals[document] > floor:
+                        candidates[count], sums[count] = document, totals[document]
+                        count += 1
+        totals[:] = 0
+
+        for place in range(done, len(terms)):
+            add_term(index, terms[place], weights[place], damping, candidates[:count], sums)
+            kept = 0
+            for entry in range(count):
+                candidates[kept], sums[kept] = candidates[entry], sums[entry]
+                kept += sums[entry] + rest[place + 1] >= to_beat
+            count = kept
+        for entry in range(count):
+            if sums[entry] >= scores[query, -1]:
+                position = first_position + candidates[entry]
+                offer(positions[query], scores[query], position, sums[entry], ties)

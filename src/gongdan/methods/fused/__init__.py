@@ -1,0 +1,1 @@
+"""The fused-similarity method: part of speech, word meaning and word order."""

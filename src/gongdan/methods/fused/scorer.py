@@ -1,0 +1,188 @@
+"""Fused similarity of two texts, and the two methods that its paper compares it with."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gongdan.bundle import Bundle
+from gongdan.methods.fused.kernel import Documents, align, order_factor, soft_cosines
+from gongdan.methods.fused.measures import Points, WordSpace
+from gongdan.methods.fused.settings import PRODUCT, FusedSettings
+from gongdan.methods.word_vectors import WordVectors, read_vectors, train_vectors
+from gongdan.text.dictionary import Dictionary
+from gongdan.text.words import Word, tagged_words
+
+MOST_WORDS = 1000
+_CLASS_STEP = 0.2
+_CLASS_FLOORS = np.array([0.9, 0.7, 0.5, 0.3], np.float32)
+_SIF_SMOOTHING = 1e-3
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`score` is `soft_cosine` times `order`; `aligned` holds (word, partner, similarity)."""
+
+    score: float
+    soft_cosine: float
+    order: float
+    swaps: int
+    aligned: list[tuple[str, str, float]]
+
+
+class Vocabulary(NamedTuple):
+    number: dict[str, int]
+    points: Points
+
+
+class Query(NamedTuple):
+    pulls: np.ndarray
+    class_weights: np.ndarray
+    norm: float
+    alikeness: np.ndarray
+
+
+class FusedScorer:
+    """The first text is the query: the score is not symmetric."""
+
+    def __init__(
+        self,
+        vectors: WordVectors,
+        weights: dict[str, float] | None = None,
+        settings: FusedSettings | None = None,
+        dictionary: Dictionary | None = None,
+    ) -> None:
+        """`weights` are the words' IDF; a word without one weighs as much as the rarest."""
+        self.vectors, self.weights = vectors, weights or {}
+        self.settings, self.dictionary = settings or FusedSettings(), dictionary or Dictionary()
+        self._rarest = max(self.weights.values(), default=1.0)
+        self._space = WordSpace(vectors, self.settings.measure)
+
+    @classmethod
+    def fit(
+        cls,
+        texts: Sequence[str],
+        settings: FusedSettings | None = None,
+        vectors: WordVectors | Path | None = None,
+        dictionary: Dictionary | None = None,
+        seed: int = 0,
+    ) -> Self:
+        settings, dictionary = settings or FusedSettings(), dictionary or Dictionary()
+        if isinstance(vectors, Path):
+            vectors = read_vectors(vectors)
+        sentences = [[word.text for word in tagged_words(text, dictionary)] for text in texts]
+        vectors = vectors or train_vectors(sentences, seed, skip_gram=True)
+        if settings.measure == PRODUCT:
+            return cls(*_smooth_inverse_frequency(sentences, vectors), settings, dictionary)
+        holders = Counter(word for sentence in sentences for word in dict.fromkeys(sentence))
+        idf = np.log((1 + len(texts)) / (1 + np.array(list(holders.values())))) + 1
+        return cls(vectors, dict(zip(holders, idf.tolist(), strict=True)), settings, dictionary)
+
+    def similarity(self, first: str, second: str) -> float:
+        return self.explain(first, second).score
+
+    def explain(self, first: str, second: str) -> Explanation:
+        asked, stored = self.words(first), self.words(second)
+        texts, classes = (
+            [w.text for w in stored],
+            np.array([w.word_class for w in stored], np.uint8),
+        )
+        offsets = np.array([0, len(stored)])
+        vocabulary, document = self.documents(texts, classes, offsets, self.gram(stored)[None])
+        query = self.query(asked, vocabulary)
+        cosine = float(soft_cosines(document, query.pulls, query.class_weights, query.norm)[0])
+        partners = align(query.alikeness, document.words)
+        order, swaps = order_factor(partners) if self.settings.order else (1.0, 0)
+        aligned = [
+            (asked[word].text, texts[place], float(query.alikeness[document.words[place], word]))
+            for word, place in enumerate(partners)
+            if place >= 0
+        ]
+        return Explanation(cosine * order, cosine, order, swaps, aligned)
+
+    def words(self, text: str) -> list[Word]:
+        return tagged_words(text, self.dictionary)[:MOST_WORDS]
+
+    def gram(self, words: Sequence[Word]) -> np.ndarray:
+        """A text's product with itself, for each of the 16 pairs of word classes."""
+        texts = [word.text for word in words]
+        points = self._space.points(texts)
+        spelled = np.array(texts, dtype=str)
+        similarity = self._similarity(points, points, spelled[:, None] == spelled)
+        by_class = np.zeros((len(words), 4), np.float32)
+        by_class[np.arange(len(words)), [word.word_class for word in words]] = self._weigh(texts)
+        return (by_class.T @ similarity @ by_class).ravel()
+
+    def documents(
+        self, words: list[str], classes: np.ndarray, offsets: np.ndarray, grams: np.ndarray
+    ) -> tuple[Vocabulary, Documents]:
+        """Many texts' words, given end to end, in the form that the kernels read."""
+        distinct = list(dict.fromkeys(words))
+        number = {word: position for position, word in enumerate(distinct)}
+        numbers = np.fromiter(map(number.__getitem__, words), np.int32, len(words))
+        documents = Documents(numbers, classes, self._weigh(distinct)[numbers], offsets, grams)
+        return Vocabulary(number, self._space.points(distinct)), documents
+
+    def query(self, words: Sequence[Word], vocabulary: Vocabulary) -> Query:
+        texts, classes = [word.text for word in words], [word.word_class for word in words]
+        class_weights = np.ones(4, np.float32)
+        if self.settings.part_of_speech:
+            present, class_weights = sorted(set(classes)), _CLASS_FLOORS.copy()
+            ranked = 1 - _CLASS_STEP * np.arange(len(present))
+            class_weights[present] = np.maximum(_CLASS_FLOORS[present], ranked)
+        same = np.zeros((len(vocabulary.number), len(words)), bool)
+        for column, text in enumerate(texts):
+            if text in vocabulary.number:
+                same[vocabulary.number[text], column] = True
+        similarity = self._similarity(self._space.points(texts), vocabulary.points, same)
+        return Query(
+            similarity @ (self._weigh(texts) * class_weights[classes]),
+            class_weights,
+            float(self.gram(words) @ np.outer(class_weights, class_weights).ravel()),
+            same.astype(np.float32) if self.settings.measure == PRODUCT else similarity,
+        )
+
+    def _similarity(self, first: Points, second: Points, same: np.ndarray) -> np.ndarray:
+        similarity = self._space.compare(first, second)
+        if self.settings.measure != PRODUCT:
+            similarity *= similarity >= self.settings.word_threshold
+            similarity[same] = 1
+        return similarity
+
+    def _weigh(self, words: Sequence[str]) -> np.ndarray:
+        return np.array([self.weights.get(word, self._rarest) for word in words], np.float32)
+
+    def save(self, bundle: Bundle) -> None:
+        state = {"settings": asdict(self.settings), "dictionary": self.dictionary.groups}
+        bundle.put_json("fused", state | {"words": self.vectors.words, "weights": self.weights})
+        bundle.put_arrays("fused", vectors=self.vectors.vectors)
+
+    @classmethod
+    def load(cls, bundle: Bundle) -> Self:
+        state = bundle.json("fused")
+        vectors = WordVectors(state["words"], bundle.arrays("fused")["vectors"])
+        settings, dictionary = FusedSettings(**state["settings"]), Dictionary(state["dictionary"])
+        return cls(vectors, state["weights"], settings, dictionary)
+
+
+def _smooth_inverse_frequency(
+    sentences: list[list[str]], vectors: WordVectors
+) -> tuple[WordVectors, dict[str, float]]:
+    """Weights a / (a + p), and vectors without the direction that all sentences share."""
+    counts = Counter(word for sentence in sentences for word in sentence)
+    total = counts.total()
+    weights = {word: _SIF_SMOOTHING / (_SIF_SMOOTHING + n / total) for word, n in counts.items()}
+    space = WordSpace(vectors, PRODUCT)
+    means = np.array(
+        [
+            np.array([weights[word] / len(words) for word in words])
+            @ space.points(words).coordinates
+            for words in sentences
+        ]
+    )
+    common = np.linalg.eigh(means.T @ means)[1][:, -1]
+    remainder = vectors.vectors - np.outer(vectors.vectors @ common, common)
+    return WordVectors(vectors.words, remainder.astype(np.float32)), weights

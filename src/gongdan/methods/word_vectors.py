@@ -1,0 +1,63 @@
+"""Word vectors, trained on the user's texts or read from a word2vec file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gongdan.errors import InputError
+from gongdan.extras import require
+from gongdan.text.folding import tidy
+
+DIMENSIONS = 200
+_WORDS_TO_READ = 4_000_000  # over all epochs: small collections need many passes, large ones few
+_MOST_FILE_WORDS = 300_000
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    words: list[str]
+    vectors: np.ndarray
+
+
+def train_vectors(sentences: Sequence[Sequence[str]], seed: int, skip_gram: bool) -> WordVectors:
+    require("vectors", "Training word vectors")
+    from gensim.models import Word2Vec
+
+    total = sum(map(len, sentences))
+    if not total:
+        raise InputError("The texts hold no words to train word vectors on.")
+    sample = sentences[:: -(-3 * total // _WORDS_TO_READ)]
+    model = Word2Vec(
+        sample,
+        vector_size=DIMENSIONS,
+        sg=int(skip_gram),
+        min_count=1 if total < 100_000 else 2,
+        epochs=int(np.clip(_WORDS_TO_READ // total, 3, 40)),
+        seed=seed,
+        workers=1,  # more would not repeat
+    )
+    return WordVectors(list(model.wv.index_to_key), model.wv.vectors)
+
+
+def read_vectors(path: Path) -> WordVectors:
+    """A word2vec file: binary if it ends in .bin, else text. Its first 300,000 words are kept."""
+    require("vectors", "Reading word vectors")
+    from gensim.models import KeyedVectors
+
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. Give the path of a word2vec file.")
+    try:
+        loaded = KeyedVectors.load_word2vec_format(
+            str(path.resolve()), binary=".bin" in path.suffixes, limit=_MOST_FILE_WORDS
+        )
+    except (ValueError, EOFError) as error:
+        raise InputError(
+            f"{path} is not a word2vec file in UTF-8 ({error}). Its first line must give the "
+            "number of words and of dimensions, and a binary file's name must end in .bin."
+        ) from error
+    rows: dict[str, int] = {}
+    for word, row in loaded.key_to_index.items():
+        rows.setdefault(tidy(word), row)
+    return WordVectors(list(rows), loaded.vectors[list(rows.values())])

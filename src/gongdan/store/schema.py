@@ -1,0 +1,57 @@
+"""The tables of a case base. Change them only with a new FORMAT_VERSION and a migration."""
+
+from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text
+
+FORMAT_VERSION = 1
+
+metadata = MetaData()
+# SQLite stores a table by its key only if the key's type is spelled INTEGER.
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+
+# One row. Every write raises `revision`; `generation` changes when indexes must be loaded anew.
+state = Table(
+    "gongdan_state",
+    metadata,
+    Column("format_version", Integer, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("generation", Text, nullable=False),
+    Column("last_serial", BigInteger, nullable=False),
+    Column("settings", Text, nullable=False),
+)
+
+# A row never changes: an update removes it and inserts the case under a new serial.
+cases = Table(
+    "cases",
+    metadata,
+    Column("serial", _Serial, primary_key=True, autoincrement=False),
+    Column("id", Text, nullable=False, unique=True),
+    Column("text", Text, nullable=False),
+    Column("answer", Text, nullable=False),
+    Column("fields", Text, nullable=False),
+)
+
+removals = Table(
+    "removals",
+    metadata,
+    Column("serial", _Serial, primary_key=True, autoincrement=False),
+    Column("revision", BigInteger, nullable=False, index=True),
+)
+
+# What the fitted method computed for each case, such as its vector.
+codes = Table(
+    "codes",
+    metadata,
+    Column("serial", _Serial, primary_key=True, autoincrement=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# The index snapshot and the fitted models, in parts small enough for any database.
+files = Table(
+    "files",
+    metadata,
+    Column("folder", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("crc32", BigInteger, nullable=False),
+    Column("data", LargeBinary, nullable=False),
+)

@@ -1,0 +1,273 @@
+import math
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import count, pairwise
+
+import pytest
+from conftest import read_csv, write_csv
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gongdan import CaseBase, GongdanError
+from gongdan.methods.bm25.index import LENGTH_EFFECT, PAIR_WEIGHT, SATURATION
+
+HEADER = ["编号", "故障现象", "处理措施", "品牌"]
+FAULTS = [
+    ["001", "发动机冒黑烟", "清洗喷油嘴", "大众"],
+    ["002", "发动机冒黑烟", "更换空气滤芯", "福特"],
+    ["003", "GW4-126隔离开关发热", "打磨触头", "ABB"],
+    ["004", "仪表显示E01", "更换传感器", "大众"],
+    ["005", "仪表显示E07", "检查线束", "大众"],
+    ["006", "变压器漏油", "更换密封垫", "ABB"],
+]
+_names = count()
+
+
+@pytest.fixture
+def base(run, tmp_path):
+    run("cases", "add", "案例.db", write_csv(tmp_path / "faults.csv", HEADER, FAULTS))
+    with CaseBase.open(tmp_path / "案例.db") as opened:
+        yield opened
+
+
+def ids(hits):
+    return [hit.id for hit in hits]
+
+
+def random_texts(rng, number):
+    characters = [chr(0xAC00 + n) for n in range(150)]  # a script that folding leaves alone
+    odds = [1 / (n + 1) for n in range(150)]
+    return ["".join(rng.choices(characters, odds, k=rng.randint(1, 25))) for _ in range(number)]
+
+
+def plain_bm25(texts, query):
+    def terms(text):
+        return Counter([*text, *map("".join, pairwise(text))])
+
+    documents = [terms(text) for text in texts]
+    mean = sum(d.total() for d in documents) / len(texts)
+    scores = [0.0] * len(texts)
+    for term in terms(query):
+        holders = [n for n, document in enumerate(documents) if term in document]
+        rarity = math.log(1 + (len(texts) - len(holders) + 0.5) / (len(holders) + 0.5))
+        for n in holders:
+            damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * documents[n].total() / mean)
+            repeats = documents[n][term]
+            scores[n] += rarity * (PAIR_WEIGHT if term[1:] else 1) * repeats / (repeats + damping)
+    return scores
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.sampled_from([1, 3, 10]))
+def test_pruned_search_equals_a_plain_bm25(tmp_path, seed, k):
+    rng = random.Random(seed)
+    texts = random_texts(rng, 1200)
+    with CaseBase.open(tmp_path / f"{next(_names)}.db") as base:
+        cases = [{"id": n, "text": text, "odd": n % 2} for n, text in enumerate(texts)]
+        base.add(cases[:1100])
+        base.add(cases[1100:])
+        for query in random_texts(rng, 6):
+            expected = plain_bm25(texts, query)
+            for where, pool in ((None, expected), ({"odd": 1}, expected[1::2])):
+                hits = base.search(query, k, where=where)
+                best = [score for score in sorted(pool, reverse=True)[:k] if score]
+                assert [hit.score for hit in hits] == pytest.approx(best, rel=1e-4)
+                assert [expected[int(hit.id)] for hit in hits] == pytest.approx(best, rel=1e-4)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.lists(st.sampled_from([-20, -1, 1, 5, 150]), max_size=8))
+def test_any_history_ranks_like_a_fresh_base(tmp_path, seed, steps):
+    rng, path = random.Random(seed), tmp_path / f"{next(_names)}.db"
+    pool, queries, stored = random_texts(rng, 120), random_texts(rng, 8), {"first": "가각"}
+    with CaseBase.open(path) as base, CaseBase.open(path) as watcher:
+        base.add({"id": "first", "text": "가각"})
+        for step in steps:
+            if step > 0:
+                changed = {str(rng.randrange(300)): rng.choice(pool) for _ in range(step)}
+                base.add({"id": key, "text": text} for key, text in changed.items())
+                stored |= changed
+            else:
+                gone = rng.sample(sorted(stored), min(-step, len(stored) - 1))
+                base.remove(gone)
+                stored = {key: text for key, text in stored.items() if key not in gone}
+            watcher.search_many(queries)
+        with CaseBase.open(f"{path}-fresh") as fresh:
+            fresh.add({"id": key, "text": stored[key]} for key in sorted(stored))
+            assert (
+                base.search_many(queries)
+                == watcher.search_many(queries)
+                == fresh.search_many(queries)
+            )
+
+
+def test_both_fixes_of_a_repeated_symptom_are_found(base):
+    hits = base.search("车子發動機冒黑烟了", k=1000)
+    assert {hit.answer for hit in hits[:2]} == {"清洗喷油嘴", "更换空气滤芯"}
+    assert hits[0].phrases == ["发动机冒黑烟"]
+
+
+def test_codes(base):
+    forms = base.search_many(["gw4-126", "GW4-126", "ＧＷ４－１２６"])
+    assert forms[0] == forms[1] == forms[2]
+    assert (ids(forms[0]), forms[0][0].phrases) == (["003"], ["GW4-126"])
+    assert ids(base.search("e01")) == ["004"]
+
+
+def test_filters_apply_before_the_cut(base, run):
+    for brand, case_id in (("大众", "001"), ("福特", "002")):
+        assert ids(base.search("冒黑烟", 1, where={"品牌": brand})) == [case_id]
+    either = run(
+        "search", "案例.db", "漏油冒烟", "--where", "品牌=abb", "--where", "品牌=福特", "--json"
+    )
+    assert {hit["id"] for hit in either.json} == {"002", "006"}
+    run("search", "案例.db", "漏油", "--where", "车型=甲").refused("车型", "品牌")
+
+
+def test_the_dictionary_stays_with_the_base(base, run, tmp_path):
+    assert not base.search("主机")[0].phrases[0][1:]
+    (tmp_path / "words.txt").write_text("变压器，主机，B1\n隔离开关=刀闸\n", encoding="gbk")
+    run("cases", "dictionary", "案例.db", "words.txt")
+    base.add({"id": "007", "text": "刀闸卡涩"})
+    assert (base.search("主机")[0].id, base.search("主机")[0].phrases) == ("006", ["变压器"])
+    assert set(ids(base.search("隔离开关"))) == {"003", "007"}
+    assert not base.search("B12")
+    with pytest.raises(GongdanError, match="both"):
+        base.set_dictionary([["甲", "乙"], ["丙", "乙"]])
+
+
+def test_adding_again_updates_or_changes_nothing(base, run, tmp_path):
+    assert run("cases", "add", "案例.db", "faults.csv", "--json").json["unchanged"] == 6
+    run("cases", "export", "案例.db", "-o", "all.xlsx")
+    assert run("cases", "add", "案例.db", "all.xlsx", "--json").json["unchanged"] == 6
+    write_csv(tmp_path / "new.csv", HEADER, [["006", "套管开裂", "更换套管", "ABB"]])
+    assert run("cases", "add", "案例.db", "new.csv", "--json").json["updated"] == 1
+    assert (ids(base.search("套管")), base.search("漏油")) == (["006"], [])
+    run("cases", "remove", "案例.db", "006")
+    assert (len(base), base.search("套管")) == (5, [])
+
+
+def test_cases_without_ids_and_with_several_answer_columns(run, tmp_path):
+    write_csv(tmp_path / "t.csv", HEADER[1:], [row[1:] for row in FAULTS])
+    for added in (6, 0):
+        answers = ["--answer", "处理措施", "--answer", "品牌", "--json"]
+        assert run("cases", "add", "b", "t.csv", *answers).json["added"] == added
+    run("cases", "export", "b", "-o", "all.csv")
+    first = read_csv(tmp_path / "all.csv")[0]
+    assert (first["answer"], first["品牌"]) == ("清洗喷油嘴\n大众", "大众")
+
+
+def test_a_table_of_queries(base, run, tmp_path):
+    write_csv(tmp_path / "q.csv", ["n", "text"], [[1, "漏油"], [2, ""], [3, "鸟"], [4, "冒黑烟"]])
+    run("search", "案例.db", "--queries", "q.csv", "-o", "hits.csv")
+    rows = read_csv(tmp_path / "hits.csv")
+    assert list(rows[0])[:6] == ["query_row", "rank", "id", "score", "text", "answer"]
+    assert [(row["query_row"], row["rank"]) for row in rows] == [("1", "1"), ("4", "1"), ("4", "2")]
+
+
+def test_bad_input_changes_nothing(base, run, tmp_path):
+    write_csv(tmp_path / "twice.csv", HEADER, [["9", "甲", "", ""], ["9", "乙", "", ""]])
+    with closing(sqlite3.connect(tmp_path / "other.db")) as other:
+        other.execute("CREATE TABLE mine (x)")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert "No hits" in run("search", "案例.db", "小鸟").out
+    run("search", "案例.db", " ").refused("empty")
+    run("search", "案例.db", "漏油", "-k", "0").refused("1 or more")
+    run("search", "案例.db", "漏油", "--method", "sif").refused("cases fit")
+    for command in (
+        ["search", "typo/b.db", "漏油"],
+        ["cases", "remove", "b.db", "1"],
+        ["cases", "fit", "b.db"],
+    ):
+        run(*command).refused("no case base")
+    for target in ("案例.db", "new.db"):
+        run("cases", "add", target, "twice.csv").refused("row 3", "row 2")
+    for target in ("faults.csv", "other.db", "."):
+        run("cases", "add", target, "faults.csv").refused("not a case base")
+    run("cases", "remove", "案例.db", "001", "999").refused("999")
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_opening_reads_the_stored_index_and_repairs_a_damaged_one(tmp_path, monkeypatch):
+    from gongdan.cases import block
+
+    path, texts = tmp_path / "b.db", random_texts(random.Random(0), 500)
+    with CaseBase.open(path) as base:
+        base.add(texts)
+        expected = base.search(texts[0])
+    indexed, terms_of = [], block.terms_of
+    monkeypatch.setattr(block, "terms_of", lambda texts: indexed.extend(texts) or terms_of(texts))
+    for damage, rebuilds in ((False, False), (True, True), (False, False)):
+        if damage:
+            with closing(sqlite3.connect(path)) as raw, raw:
+                raw.execute("UPDATE files SET data = substr(data, 2)")
+        indexed.clear()
+        with CaseBase.open(path) as base:
+            assert base.search(texts[0]) == expected
+        assert bool(indexed) == rebuilds
+
+
+WRITER = """
+import sys
+from gongdan import CaseBase
+path, name, batches, size = sys.argv[1:]
+base = CaseBase.open(path)
+for batch in range(int(batches)):
+    ids = [f"{name}-{batch}-{n}" for n in range(int(size))]
+    base.add({"id": key, "text": f"故障 {key}"} for key in ids)
+    print(batch, flush=True)
+"""
+
+
+def start_writer(*arguments):
+    command = [sys.executable, "-c", WRITER, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+
+def assert_whole(base, path):
+    with closing(sqlite3.connect(path)) as raw:
+        assert raw.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+    assert set(ids(base.search("故障", k=10**6))) == {case.id for case in base}
+
+
+def test_a_kill_during_an_import_loses_nothing_acknowledged(tmp_path):
+    path, journal, size = tmp_path / "b.db", tmp_path / "b.db-journal", 4000
+    for name, delay in (("a", 0), ("b", 0.03), ("c", 0.08)):
+        with start_writer(path, name, 1000, size) as writer:
+            assert writer.stdout.readline()
+            while not journal.exists() and writer.poll() is None:
+                time.sleep(0.001)
+            time.sleep(delay)
+            writer.kill()
+            acknowledged = 1 + len(writer.stdout.readlines())
+        with CaseBase.open(path) as base:
+            stored = sum(case.id.startswith(f"{name}-") for case in base)
+            assert stored in (acknowledged * size, (acknowledged + 1) * size)
+            assert_whole(base, path)
+
+
+def test_two_writers_create_and_fill_one_base(tmp_path):
+    path = tmp_path / "b.db"
+    with start_writer(path, "a", 40, 10) as first, start_writer(path, "b", 40, 10) as second:
+        assert (first.wait(), second.wait()) == (0, 0)
+    with CaseBase.open(path) as base:
+        assert len(base) == 800
+        assert_whole(base, path)
+
+
+def test_threads_see_their_own_changes(base):
+    def work(worker):
+        for step in range(40):
+            code = f"w{worker}s{step}"
+            base.add({"id": worker, "text": f"故障 {code}"})
+            assert ids(base.search(f"故障 {code}"))[0] == str(worker)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+    assert len(base) == len(FAULTS) + 4
