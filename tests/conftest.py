@@ -38,6 +38,45 @@ def tickets(count, seed=0):
     return list(texts), list(labels)
 
 
+CROPS = [
+    "苹果",
+    "水稻",
+    "玉米",
+    "黄瓜",
+    "番茄",
+    "小麦",
+    "葡萄",
+    "花生",
+    "辣椒",
+    "白菜",
+    "草莓",
+    "大豆",
+]
+ASKS = ["施肥", "浇水", "播种", "除草", "防虫", "储存"]
+WORDINGS = [
+    "{}怎么{}",
+    "请问{}如何{}",
+    "{}{}的方法",
+    "{}{}有什么讲究",
+    "想知道{}该怎样{}",
+    "{}{}技术",
+]
+
+
+def question_pairs(count, seed=0):
+    """Invented pairs of farming questions, and whether each is the same question."""
+    rng, pairs, labels = random.Random(seed), [], []
+    for _ in range(count):
+        topic = other = rng.choice(CROPS), rng.choice(ASKS)
+        if rng.random() < 0.5:
+            other = rng.choice([(rng.choice(CROPS), topic[1]), (topic[0], rng.choice(ASKS))])
+        wordings = rng.sample(WORDINGS, 2)
+        first, second = (w.format(*t) for w, t in zip(wordings, (topic, other), strict=True))
+        pairs.append((rng.choice(OPENINGS) + first, second + rng.choice(CLOSINGS)))
+        labels.append(int(topic == other))
+    return pairs, labels
+
+
 def write_csv(path, header, rows):
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header, *rows])
@@ -91,3 +130,41 @@ def model(fast, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved") / "模型"
     fast.save(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def make_encoder(tmp_path_factory):
+    """Builds a tiny random encoder of some architecture and returns its folder."""
+    import torch
+    import transformers
+
+    words = [
+        *OPENINGS,
+        *CLOSINGS,
+        *map("".join, TOPICS.values()),
+        *CROPS,
+        *WORDINGS,
+        *ASKS,
+        "0123456789",
+    ]
+    vocabulary = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", *sorted(set("".join(words)))]
+
+    def make(kind="bert", **settings):
+        folder = tmp_path_factory.mktemp("编码器")
+        sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+        sizes |= {"hidden_dim" if kind == "distilbert" else "intermediate_size": 64}
+        config = transformers.AutoConfig.for_model(
+            kind, vocab_size=len(vocabulary), max_position_embeddings=66, **sizes | settings
+        )
+        torch.manual_seed(0)
+        transformers.AutoModel.from_config(config).save_pretrained(folder)
+        numbered = {token: number for number, token in enumerate(vocabulary)}
+        transformers.BertTokenizer(vocab=numbered).save_pretrained(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def encoder(make_encoder):
+    return make_encoder()

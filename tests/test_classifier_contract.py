@@ -14,8 +14,11 @@ NEW = [*tickets(60, seed=5)[0], "", "停电还是电费", "申请" * 3, "无关�
 
 
 @pytest.fixture(scope="module", params=CLASSIFIERS)
-def trained(request):
-    return Classifier(request.param, always_review=["触电", "E03"]).fit(*tickets(400))
+def trained(request, encoder):
+    model = Classifier(request.param, always_review=["触电", "E03"], encoder=encoder)
+    model.fit(*tickets(400))
+    assert (model.router_.refiner is None) == (request.param == "fast")
+    return model
 
 
 def test_it_learns(trained):

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gongdan import CaseBase, GongdanError
-from gongdan.methods.bm25.index import LENGTH_EFFECT, PAIR_WEIGHT, SATURATION
+from gongdan.methods.bm25.index import Parameters
 
 HEADER = ["编号", "故障现象", "处理措施", "品牌"]
 FAULTS = [
@@ -53,13 +53,16 @@ def plain_bm25(texts, query):
     documents = [terms(text) for text in texts]
     mean = sum(d.total() for d in documents) / len(texts)
     scores = [0.0] * len(texts)
-    for term in terms(query):
+    k1, b, pair_weight = Parameters.for_length(mean)
+    for term, asked in terms(query).items():
         holders = [n for n, document in enumerate(documents) if term in document]
         rarity = math.log(1 + (len(texts) - len(holders) + 0.5) / (len(holders) + 0.5))
         for n in holders:
-            damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * documents[n].total() / mean)
+            damping = k1 * (1 - b + b * documents[n].total() / mean)
             repeats = documents[n][term]
-            scores[n] += rarity * (PAIR_WEIGHT if term[1:] else 1) * repeats / (repeats + damping)
+            scores[n] += (
+                asked * rarity * (pair_weight if term[1:] else 1) * repeats / (repeats + damping)
+            )
     return scores
 
 

@@ -7,12 +7,21 @@ from gongdan.errors import GongdanError
 
 if TYPE_CHECKING:
     from gongdan.cases.base import CaseBase
+    from gongdan.cases.dedupe import find_repeats
     from gongdan.classify.estimator import Classifier
+    from gongdan.match.estimator import Matcher
+    from gongdan.store.case import Case
 
-__all__ = ["CaseBase", "Classifier", "GongdanError"]
+__all__ = ["Case", "CaseBase", "Classifier", "GongdanError", "Matcher", "find_repeats"]
 
 # Imported on first use, so that `gongdan --help` loads no numerical library.
-_HOMES = {"CaseBase": "gongdan.cases.base", "Classifier": "gongdan.classify.estimator"}
+_HOMES = {
+    "Case": "gongdan.store.case",
+    "Matcher": "gongdan.match.estimator",
+    "find_repeats": "gongdan.cases.dedupe",
+    "CaseBase": "gongdan.cases.base",
+    "Classifier": "gongdan.classify.estimator",
+}
 
 
 def __getattr__(name: str) -> object:

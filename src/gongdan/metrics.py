@@ -72,13 +72,15 @@ def precision_curve(
     return ranked[last_of_ties], kept, np.cumsum(right[order])[last_of_ties] / kept
 
 
-def threshold_for(confidence: np.ndarray, right: np.ndarray, precision: float) -> float | None:
+def threshold_for(
+    confidence: np.ndarray, right: np.ndarray, precision: float, doubt: int = 1
+) -> float | None:
     """The lowest threshold at which the rows kept reach `precision`; None if there is none.
 
-    One more mistake than was seen is assumed, so that a handful of lucky rows proves nothing.
+    `doubt` more mistakes than were seen are assumed, so that a few lucky rows prove nothing.
     """
     thresholds, kept, reached = precision_curve(confidence, right)
-    enough = np.flatnonzero(reached * kept / (kept + 1) >= precision)
+    enough = np.flatnonzero(reached * kept / (kept + doubt) >= precision)
     return float(thresholds[enough[-1]]) if len(enough) else None
 
 

@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from gongdan.bundle import Bundle
-from gongdan.cases.fitting import Fit, FitOptions, fit_method
+from gongdan.cases.answering import RERANKED
+from gongdan.cases.fitting import Fit, Request, fit_base
+from gongdan.cases.replies import Reply, answer, rerank
 from gongdan.cases.results import Asked, Changes, Hit
 from gongdan.cases.view import (
-    MODEL,
+    ANSWER_MODEL,
+    SEARCH_MODEL,
     Fitted,
     View,
     Where,
@@ -22,15 +25,18 @@ from gongdan.cases.view import (
 )
 from gongdan.errors import InputError, StorageError
 from gongdan.files import PathLike
+from gongdan.match.judge import as_judge
+from gongdan.match.pairs import as_answers, as_sides, labelled_pairs
 from gongdan.methods.fused.settings import FusedSettings
 from gongdan.methods.names import FAST
+from gongdan.methods.protocols import Options
 from gongdan.methods.ranking import NO_HIT
 from gongdan.store.case import MAX_TEXT_CHARACTERS, Case
 from gongdan.store.database import Database
 from gongdan.store.transaction import Writer, as_case
 from gongdan.tables.cells import as_text
 from gongdan.text.dictionary import Dictionary
-from gongdan.text.inputs import as_texts
+from gongdan.text.inputs import as_rows, as_texts
 
 log = logging.getLogger(__name__)
 
@@ -99,6 +105,8 @@ class CaseBase:
                 self._encode(writer, writer.insert(new), [case.text for case in new])
                 columns = [*writer.settings.get("columns", []), *(n for c in new for n in c.fields)]
                 writer.settings["columns"] = list(dict.fromkeys(columns))
+                if any(case.answer for case in new):
+                    writer.settings["has_answers"] = True
                 note_changes(writer, len(new))
         updated = len(replaced)
         return Changes(len(new) - updated, updated, len(given) - skipped - len(new), skipped)
@@ -122,6 +130,11 @@ class CaseBase:
         with self._database.reading() as reader:
             return dictionary_of(reader).groups
 
+    @property
+    def retriever(self) -> Any:
+        """The fitted search method; None for `fast`."""
+        return self._current().fitted.retriever
+
     def set_dictionary(self, groups: Iterable[Sequence[str] | str]) -> None:
         """Replace the terms and synonyms. A group's first word stands for the rest."""
         checked = Dictionary(groups)
@@ -136,18 +149,42 @@ class CaseBase:
         self,
         method: str = FAST,
         *,
+        pairs: Iterable[Sequence[Any]] | None = None,
+        matcher: Any = None,
+        precision: float = 0.95,
+        encoder: str | Path | None = None,
+        time_budget: float | None = None,
         vectors: PathLike | None = None,
         fused: FusedSettings | None = None,
         seed: int = 0,
     ) -> dict[str, Any]:
-        """Fit the method that searches use from now on. Returns what was chosen and measured."""
-        options = FitOptions(Path(vectors) if vectors else None, fused or FusedSettings(), seed)
+        """Fit the search method and `ask`, replacing any earlier fit. Returns what was chosen.
+
+        `pairs` are (text1, text2, same). `matcher` is a fitted Matcher or its folder.
+        """
+        options = Options(seed, encoder, time_budget)
         with self._database.reading() as reader:
             rows, dictionary = reader.rows_after(0), dictionary_of(reader)
         if not rows:
             raise InputError("The base has no cases to fit to. Add some first.")
-        texts = dictionary.unify([row[2] for row in rows])
-        fit = fit_method(method, texts, dictionary, options)
+        texts, labelled = dictionary.unify([row[2] for row in rows]), None
+        if pairs is not None:
+            listed = as_rows(pairs)
+            sides = map(dictionary.unify, as_sides([row[:-1] for row in listed]))
+            labelled = labelled_pairs(
+                next(sides), next(sides), as_answers([row[-1] for row in listed]), seed
+            )
+        source = Path(vectors) if vectors else None
+        request = Request(
+            method,
+            labelled,
+            as_judge(matcher),
+            precision,
+            source,
+            fused or FusedSettings(),
+            options,
+        )
+        fit = fit_base(texts, dictionary, request)
         self._install(method, fit, texts)
         return {"method": method, "cases": len(rows), **fit.summary}
 
@@ -168,13 +205,24 @@ class CaseBase:
         """`search` for each text; an empty text gets no hits."""
         if k < 1:
             raise InputError(f"k must be 1 or more, not {k}.")
-        queries = [text[:MAX_TEXT_CHARACTERS] for text in as_texts(texts)]
-        step, found = max(1, _HITS_A_ROUND // k), list[list[Hit]]()
-        for start in range(0, max(len(queries), 1), step):
-            found += self._search(queries[start : start + step], k, where, method)
-        return found
+        return [
+            hits
+            for queries in _rounds(texts, k)
+            for hits in self._ranked(queries, k, where, method)
+        ]
 
-    def _search(
+    def ask(self, text: str, *, where: Where | None = None) -> Reply:
+        """The stored answer if this question was asked before, else the nearest cases."""
+        return self.ask_many([checked_query(text)], where=where)[0]
+
+    def ask_many(self, texts: Iterable[str], *, where: Where | None = None) -> list[Reply]:
+        replies = []
+        for queries in _rounds(texts, RERANKED):
+            view = self._current()
+            replies += answer(view, queries, self._search(view, queries, RERANKED, where, None))
+        return replies
+
+    def _ranked(
         self, queries: list[str], k: int, where: Where | None, method: str | None
     ) -> list[list[Hit]]:
         view = self._current()
@@ -183,6 +231,14 @@ class CaseBase:
                 f"The base is fitted for {view.method}, not {method}. "
                 f"Run `gongdan cases fit --method {method}` first."
             )
+        if method == FAST or not view.fitted.answerer.rerank_weight:
+            return self._search(view, queries, k, where, method)
+        found = self._search(view, queries, max(k, RERANKED), where, method)
+        return [hits[:k] for hits in rerank(view, queries, found)]
+
+    def _search(
+        self, view: View, queries: list[str], k: int, where: Where | None, method: str | None
+    ) -> list[list[Hit]]:
         retriever = None if method == FAST else view.fitted.retriever
         corpus, unified = view.corpus(where), view.dictionary.unify(queries)
         k = max(1, min(k, len(view.serials)))
@@ -204,8 +260,9 @@ class CaseBase:
             ranked = zip(serials[start : start + count], row_scores, strict=False)
             hits = [Hit(rows[serial], score, asked) for serial, score in ranked if serial in rows]
             # No lock is held while ranking, so a hit may have been removed meanwhile.
-            overtaken = changed and len(hits) < count
-            found.append(self._search([query], k, where, method)[0] if overtaken else hits)
+            if changed and len(hits) < count:
+                (hits,) = self._search(self._current(), [query], k, where, method)
+            found.append(hits)
             start += count
         return found
 
@@ -229,7 +286,8 @@ class CaseBase:
             writer.put_codes(serials, fitted.retriever.encode(dictionary_of(writer).unify(texts)))
 
     def _install(self, method: str, fit: Fit, texts: list[str]) -> None:
-        bundle, codes = Bundle(MODEL), {}
+        bundle, answering, codes = Bundle(SEARCH_MODEL), Bundle(ANSWER_MODEL), {}
+        fit.answerer.save(answering)
         if fit.retriever:
             fit.retriever.save(bundle)
             # The slow part is done before other writers are made to wait.
@@ -242,8 +300,16 @@ class CaseBase:
                 late = [text for text in current if text not in codes]
                 codes.update(zip(late, fit.retriever.encode(late), strict=True))
                 writer.put_codes([row[0] for row in rows], map(codes.__getitem__, current))
-            writer.put_folder(MODEL, bundle.files)
+            for model in (bundle, answering):
+                writer.put_folder(model.kind, model.files)
             writer.settings.update(method=method, fit_id=uuid.uuid4().hex)
+
+
+def _rounds(texts: Iterable[str], k: int) -> Iterator[list[str]]:
+    """At least one round, so that even no queries find out a mistyped path."""
+    queries = [text[:MAX_TEXT_CHARACTERS] for text in as_texts(texts)]
+    step = max(1, _HITS_A_ROUND // k)
+    return (queries[start : start + step] for start in range(0, max(len(queries), 1), step))
 
 
 def checked_query(text: str) -> str:

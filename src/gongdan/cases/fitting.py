@@ -1,35 +1,149 @@
-"""Fitting a search method to a base."""
+"""Fitting a base: its search method, and how `ask` decides."""
 
-from dataclasses import dataclass, field
+import logging
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from gongdan.cases.answering import MATCHER_THRESHOLD, Answerer
+from gongdan.cases.fit_answers import FEWEST_JUDGED, fit_threshold, rerank_weight
+from gongdan.cases.trial import Trial, corpus_of
+from gongdan.match import training
+from gongdan.match.judge import Judge, fingerprints
+from gongdan.match.pairs import with_splits
 from gongdan.methods.fused.settings import FusedSettings
-from gongdan.methods.names import FUSED_METHODS, retriever_class
-from gongdan.methods.protocols import Retriever
+from gongdan.methods.names import ACCURATE, FAST, FUSED_METHODS, retriever_class
+from gongdan.methods.protocols import Options, Pairs, Retriever, Split
+from gongdan.metrics import check_precision
 from gongdan.text.dictionary import Dictionary
+
+log = logging.getLogger(__name__)
+
+_MOST_HELD_OUT = 3000
+_ENCODER_WEIGHTS = np.linspace(0.1, 0.95, 18)
+# Without pairs, by the cases' mean length: the encoder lifts short questions and blurs reports.
+_WEIGHT_BY_LENGTH = ((20, 40, 100), (0.68, 0.3, 0.2))
+_UNFITTED_RERANK_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
-class FitOptions:
+class Request:
+    method: str
+    pairs: Pairs | None
+    judge: Judge | None
+    precision: float
     vectors: Path | None
     fused: FusedSettings
-    seed: int
+    options: Options
 
 
 @dataclass(frozen=True)
 class Fit:
     retriever: Retriever | None
+    answerer: Answerer
     summary: dict[str, Any] = field(default_factory=dict)
 
 
-def fit_method(method: str, texts: list[str], dictionary: Dictionary, options: FitOptions) -> Fit:
-    retriever_class(method)
-    if method not in FUSED_METHODS:
-        return Fit(None)
+def fit_base(texts: list[str], dictionary: Dictionary, request: Request) -> Fit:
+    retriever_class(request.method)
+    check_precision(request.precision)
+    pairs, judge = request.pairs, request.judge
+    split = _split(pairs, judge) if pairs else None
+    train, held = (pairs.subset(rows) for rows in split) if pairs and split else (None, None)
+    retriever, summary = _retriever(texts, dictionary, train, held, request)
+    reranks = request.method == ACCURATE
+
+    answerer = Answerer()
+    if judge:
+        answerer = Answerer(
+            judge, MATCHER_THRESHOLD, rerank_weight=_UNFITTED_RERANK_WEIGHT * reranks
+        )
+    if pairs and train and held and (rehearsed := _unbiased(judge, train, held, request.options)):
+        trying = Answerer(rehearsed)
+        if fitted := fit_threshold(
+            trying, held, retriever, request.precision, request.options.seed
+        ):
+            weight = rerank_weight(rehearsed, held, retriever) if retriever and reranks else 0.0
+            judge = judge or training.train(pairs, FAST, request.options)
+            answerer = replace(fitted[0], judge=judge, rerank_weight=weight)
+            summary |= {"held_out_pairs": len(held.same), **fitted[1]}
+    if pairs and not answerer.blend:
+        log.warning(
+            "These pairs are not enough to fit the threshold of `ask`, so it keeps its cautious "
+            "default. Give several hundred that the matcher has not trained on, with near misses "
+            "among them, such as `dedupe --candidates` writes."
+        )
+    summary |= {
+        "ask_threshold": round(answerer.threshold, 4),
+        "rerank_weight": answerer.rerank_weight,
+    }
+    return Fit(retriever, answerer, summary)
+
+
+def _split(pairs: Pairs, judge: Judge | None) -> Split | None:
+    """Pairs that a given matcher never saw are the ones to hold out, if there are enough."""
+    if judge:
+        unseen = np.flatnonzero(
+            ~np.isin(fingerprints(pairs.firsts, pairs.seconds), judge.trained_on)
+        )
+        if 2 * FEWEST_JUDGED <= len(unseen) <= len(pairs.same) / 2:
+            return pairs.holding_out(unseen[:_MOST_HELD_OUT])
+    return pairs.holding_out(pairs.splits[0].test[:_MOST_HELD_OUT]) if pairs.splits else None
+
+
+def _unbiased(judge: Judge | None, train: Pairs, held: Pairs, options: Options) -> Judge | None:
+    """A matcher like the one that will serve, which has not seen the held-out pairs."""
+    if judge and np.isin(fingerprints(held.firsts, held.seconds), judge.trained_on).mean() < 0.02:
+        return judge
+    method = judge.settings.method if judge else FAST
+    if method == ACCURATE or len(set(train.same)) < 2:
+        return None
+    return training.train(with_splits(train, options.seed), method, options)
+
+
+def _retriever(
+    texts: list[str],
+    dictionary: Dictionary,
+    train: Pairs | None,
+    held: Pairs | None,
+    request: Request,
+) -> tuple[Retriever | None, dict[str, Any]]:
+    if request.method == ACCURATE:
+        return _hybrid(texts, train, held, request.options)
+    if request.method not in FUSED_METHODS:
+        return None, {}
     from gongdan.methods.fused.retriever import FusedRetriever
     from gongdan.methods.fused.scorer import FusedScorer
 
-    settings = options.fused.for_method(method)
-    scorer = FusedScorer.fit(texts, settings, options.vectors, dictionary, options.seed)
-    return Fit(FusedRetriever(scorer), {"word_vectors": len(scorer.vectors.words)})
+    settings = request.fused.for_method(request.method)
+    scorer = FusedScorer.fit(texts, settings, request.vectors, dictionary, request.options.seed)
+    return FusedRetriever(scorer), {"word_vectors": len(scorer.vectors.words)}
+
+
+def _hybrid(
+    texts: list[str], train: Pairs | None, held: Pairs | None, options: Options
+) -> tuple[Retriever, dict[str, Any]]:
+    from gongdan.neural.source import TO_RETRIEVE, encoder_folder
+
+    encoder_folder(options.encoder or TO_RETRIEVE)  # a missing extra fails before torch is imported
+    from gongdan.methods.accurate.embedding import retrieval_encoder
+    from gongdan.methods.accurate.retriever import HybridRetriever
+
+    length = float(np.mean([len(text) for text in texts]))
+    weight = float(np.interp(length, *_WEIGHT_BY_LENGTH))
+    retriever = HybridRetriever(retrieval_encoder(texts, train, options), weight)
+    trial = Trial.of(held).answerable() if held else None
+    # Pairs of short questions say nothing about how to search long reports.
+    if (
+        trial
+        and len(trial.queries) >= FEWEST_JUDGED
+        and length < 3 * np.mean([*map(len, trial.stored)])
+    ):
+        found = retriever.candidates(corpus_of(trial.stored, retriever), trial.queries, 10)
+        ranks = np.array([trial.reciprocal_rank(found.ranked(w, 10)) for w in _ENCODER_WEIGHTS])
+        weight = float(
+            _ENCODER_WEIGHTS[np.convolve(np.pad(ranks, 1, "edge"), [1, 2, 1], "valid").argmax()]
+        )
+    return replace(retriever, encoder_weight=weight), {"encoder_weight": round(weight, 2)}

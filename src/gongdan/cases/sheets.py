@@ -12,7 +12,7 @@ from gongdan.tables import roles
 from gongdan.tables.cells import Cell
 from gongdan.tables.columns import Selection, choose
 from gongdan.tables.reader import Table
-from gongdan.tables.writer import distinct_names, write_table
+from gongdan.tables.writer import distinct_names, with_added, write_table
 
 _OWN_COLUMNS = ["id", "text", "answer"]
 
@@ -25,7 +25,7 @@ def read_cases(
     answers = choose(table, roles.ANSWER, answer, besides=texts.names, required=False)
     ids = Selection(table, [])
     if id_column != "":
-        ids = choose(table, roles.ID, [id_column] if id_column else None, required=False)
+        ids = choose(table, roles.ID, id_column, required=False)
     # Columns joined into one text or answer are kept apart too, so that an export loses nothing.
     absorbed = {one.positions[0] for one in (ids, texts, answers) if len(one.positions) == 1}
     others = Selection(table, [p for p in range(len(table.columns)) if p not in absorbed])
@@ -80,4 +80,22 @@ def search_table(
 
     columns = ["query_row", "rank", "id", "score", "text", "answer", "phrases", "query"]
     write_table(output, columns, rows())
+    return counts
+
+
+def ask_table(base: CaseBase, source: Selection, output: Path, where: Where) -> Counter[str]:
+    counts = Counter(questions=0, answered=0)
+
+    def rows() -> Iterator[list[Cell]]:
+        base.ask_many([], where=where)
+        for batch in source.table.batches(2048):
+            replies = base.ask_many(source.texts(batch), where=where)
+            for (_, cells), reply in zip(batch, replies, strict=True):
+                counts.update(questions=1, answered=int(reply.answered))
+                nearest = "\n".join(f"[{hit.id}] {hit.text[:200]}" for hit in reply.suggestions)
+                decision = [reply.answered, reply.case_id, reply.answer, round(reply.score, 4)]
+                yield [*cells, *decision, reply.reason, nearest]
+
+    added = ["answered", "case_id", "answer", "score", "reason", "suggestions"]
+    write_table(output, with_added(source.table.columns, added), rows())
     return counts

@@ -6,13 +6,14 @@ the spot, and those removed since are masked, so no change waits for a rebuild.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from gongdan.bundle import Bundle
+from gongdan.cases.answering import Answerer
 from gongdan.cases.block import Block, field_key
 from gongdan.errors import ColumnError, StorageError
 from gongdan.methods.bm25.index import Bm25, Segment
@@ -22,7 +23,7 @@ from gongdan.store.transaction import Reader, State, Writer
 from gongdan.tables.cells import as_text, plain
 from gongdan.text.dictionary import Dictionary
 
-INDEX, MODEL = "index", "model"
+INDEX, SEARCH_MODEL, ANSWER_MODEL = "index", "search", "answer"
 Where = Mapping[str, Any]
 
 
@@ -30,11 +31,11 @@ def dictionary_of(reader: Reader) -> Dictionary:
     return Dictionary(reader.settings.get("dictionary", ()))
 
 
-def stored_model(reader: Reader) -> Bundle:
-    files = reader.folder(MODEL)
-    if not files:
+def _stored(reader: Reader, folder: str) -> Bundle:
+    files = reader.folder(folder)
+    if files is None:
         raise StorageError("The base's fitted model is damaged. Run `gongdan cases fit` again.")
-    return Bundle(MODEL, files)
+    return Bundle(folder, files)
 
 
 def store_snapshot(writer: Writer) -> None:
@@ -57,13 +58,18 @@ class Fitted:
 
     fit_id: str = ""
     retriever: Retriever | None = None
+    answerer: Answerer = field(default_factory=Answerer)
 
     def current(self, reader: Reader) -> "Fitted":
         fit_id = reader.settings.get("fit_id", "")
         if fit_id == self.fit_id:
             return self
-        retriever = retriever_class(reader.settings["method"])
-        return Fitted(fit_id, retriever.load(stored_model(reader)) if retriever else None)
+        retriever, bundle = (
+            retriever_class(reader.settings["method"]),
+            _stored(reader, SEARCH_MODEL),
+        )
+        answerer = Answerer.load(_stored(reader, ANSWER_MODEL))
+        return Fitted(fit_id, retriever.load(bundle) if retriever else None, answerer)
 
     def gather(self, reader: Reader, serials: np.ndarray) -> Any:
         if self.retriever is None:
@@ -108,7 +114,7 @@ class View:
             dictionary = earlier.dictionary
             main = earlier.parts[0].without(reader.removed_since(earlier.state.revision))
         else:
-            dictionary, block = dictionary_of(reader), Block.restore(reader.folder(INDEX))
+            dictionary, block = dictionary_of(reader), Block.restore(reader.folder(INDEX) or {})
             if lost := block is None:
                 block = Block.build(reader.rows_after(0), dictionary)
             assert block is not None

@@ -107,7 +107,7 @@ def train(
         unlabelled_rows=data.unlabelled,
         empty_rows=data.empty,
         validation="random" if dates is None else "latest",
-        validation_rows=len(held.rows),
+        validation_rows=len(np.unique(held.rows)),
         accuracy=levels[-1].accuracy if levels else None,
         macro_f1=levels[-1].macro_f1 if levels else None,
         routed_share=trust.routed_share,

@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from gongdan.cli import audit, cases, classify, demo, evaluate, search, train
+from gongdan.cli import (
+    ask,
+    audit,
+    cases,
+    classify,
+    dedupe,
+    demo,
+    evaluate,
+    match,
+    search,
+    study,
+    train,
+)
 from gongdan.errors import GongdanError
 
 app = typer.Typer(
@@ -19,7 +31,15 @@ app = typer.Typer(
 for command in (demo.demo, train.train, classify.classify, evaluate.evaluate, audit.audit):
     app.command()(command)
 app.add_typer(cases.app, name="cases")
-app.command()(search.search)
+for command in (
+    search.search,
+    ask.ask,
+    match.train_matcher,
+    match.match,
+    dedupe.dedupe,
+    study.study,
+):
+    app.command()(command)
 
 
 def main(arguments: list[str] | None = None) -> None:

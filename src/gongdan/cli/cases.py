@@ -98,6 +98,14 @@ def dictionary(
 def fit(
     base: options.Base,
     method: Annotated[str, Option(help=f"{', '.join(RETRIEVERS)}.")] = "fast",
+    pairs: Annotated[Path | None, Option(help="A table of labelled pairs of questions.")] = None,
+    matcher: options.MatcherFolder = None,
+    precision: options.Precision = 0.95,
+    text1: options.Text1 = None,
+    text2: options.Text2 = None,
+    label: options.SameLabel = None,
+    encoder: options.Encoder = None,
+    time_budget: options.TimeBudget = None,
     vectors: Annotated[
         Path | None, Option(help="A word2vec file, in place of vectors trained on the base.")
     ] = None,
@@ -106,12 +114,32 @@ def fit(
         float, Option(help="Word similarities below this count as 0.")
     ] = FusedSettings.word_threshold,
     seed: options.Seed = 0,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    """Fit the method that the base searches with."""
+    """Fit the method that the base searches with, and the threshold of ask."""
     from gongdan.cases.base import CaseBase
+    from gongdan.match.sheets import PairColumns
+    from gongdan.tables.reader import read_table
 
+    labelled = None
+    if pairs:
+        table = read_table(pairs, sheet=sheet, encoding=encoding, wanted=(text1, text2, label))
+        firsts, seconds, answers, _ = PairColumns.of(table, text1, text2).labelled(label)
+        labelled = [
+            row for row in zip(firsts, seconds, answers.tolist(), strict=True) if row[2] >= 0
+        ]
     with CaseBase.open(base) as cases:
-        fused = FusedSettings(word_measure, word_threshold)
-        summary = cases.fit(method, vectors=vectors, fused=fused, seed=seed)
+        summary = cases.fit(
+            method,
+            pairs=labelled,
+            matcher=matcher,
+            precision=precision,
+            encoder=encoder,
+            time_budget=time_budget,
+            vectors=vectors,
+            fused=FusedSettings(word_measure, word_threshold),
+            seed=seed,
+        )
     show(as_json, summary, [f"{name.replace('_', ' ')}: {v}" for name, v in summary.items()])

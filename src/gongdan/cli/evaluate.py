@@ -18,24 +18,38 @@ def evaluate(
     ] = Language.CHINESE,
     text: options.Texts = None,
     label: options.Labels = None,
+    text1: options.Text1 = None,
+    text2: options.Text2 = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score a model on a labelled table."""
+    """Score a classifier or a matcher on a labelled table."""
+    from gongdan.bundle import kind_of
     from gongdan.classify import evaluation
-    from gongdan.classify.router import Router
+    from gongdan.classify.router import KIND, Router
     from gongdan.classify.sheets import read_tickets
+    from gongdan.match.judge import Judge
+    from gongdan.match.sheets import PairColumns
     from gongdan.report.page import check_page
     from gongdan.tables.reader import read_table
 
     if report:
         check_page(report, table, model)
-    router = Router.load(model)
-    wanted = (text or router.settings.text_columns) + (label or router.settings.label_columns)
-    source = read_table(table, sheet=sheet, encoding=encoding, wanted=wanted)
-    tickets = read_tickets(source, text, label, router)
-    result = evaluation.evaluate(router, tickets.texts, tickets.labels)
+    if kind_of(model) == KIND:
+        router = Router.load(model)
+        wanted = (text or router.settings.text_columns) + (label or router.settings.label_columns)
+        source = read_table(table, sheet=sheet, encoding=encoding, wanted=wanted)
+        tickets = read_tickets(source, text, label, router)
+        result = evaluation.evaluate(router, tickets.texts, tickets.labels)
+    else:
+        judge = Judge.load(model)
+        source = read_table(table, sheet=sheet, encoding=encoding, wanted=(text1, text2))
+        columns = PairColumns.of(source, text1, text2, judge.settings.columns)
+        firsts, seconds, answers, _ = columns.labelled(
+            label[0] if label else None, judge.settings.columns
+        )
+        result = judge.evaluate(firsts, seconds, answers)
     if report:
         result.write_report(report, language)
     figures = result.figures()

@@ -42,3 +42,8 @@ QueriesOutput = Annotated[Path | None, Option("--output", "-o", help="The table 
 Where = Annotated[
     list[str] | None, Option(metavar="COL=VALUE", help="Only cases with this value; repeatable.")
 ]
+PairsFile = Annotated[Path, Argument(metavar="PAIRS", help="A table with two texts a row.")]
+Text1 = Annotated[str | None, Option(metavar="COL", help="A pair's first text.")]
+Text2 = Annotated[str | None, Option(metavar="COL", help="A pair's second text.")]
+SameLabel = Annotated[str | None, Option(metavar="COL", help="1/0, true/false or 是/否.")]
+MatcherFolder = Annotated[Path | None, Option(metavar="MODEL", help="From train-matcher.")]

@@ -7,16 +7,29 @@ from typing import TYPE_CHECKING, Any
 from gongdan.errors import InputError
 
 if TYPE_CHECKING:
-    from gongdan.methods.protocols import Refiner, Retriever
+    from gongdan.methods.protocols import PairMethod, Refiner, Retriever
 
-FAST = "fast"
-CLASSIFIERS = {FAST: None, "accurate": "accurate.classifier.Cascade"}
+FAST, ACCURATE = "fast", "accurate"
+CLASSIFIERS = {FAST: None, ACCURATE: "accurate.classifier.Cascade"}
 FUSED_METHODS = ("fused-similarity", "soft-cosine", "sif")
-RETRIEVERS = {FAST: None, **dict.fromkeys(FUSED_METHODS, "fused.retriever.FusedRetriever")}
+MATCHERS = {
+    FAST: "pairs.linear.PairModel",
+    ACCURATE: "accurate.matcher.PairCascade",
+    "fused-similarity": "fused.matcher.FusedMatcher",
+}
+RETRIEVERS = {
+    FAST: None,
+    ACCURATE: "accurate.retriever.HybridRetriever",
+    **dict.fromkeys(FUSED_METHODS, "fused.retriever.FusedRetriever"),
+}
 
 
 def refiner_class(method: str) -> "type[Refiner] | None":
     return _find(CLASSIFIERS, method)
+
+
+def matcher_class(method: str) -> "type[PairMethod]":
+    return _find(MATCHERS, method)
 
 
 def retriever_class(method: str) -> "type[Retriever] | None":

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -54,6 +54,51 @@ class HeldOut:
     rows: np.ndarray
     scores: np.ndarray
     chosen: dict[str, Any]
+    trained_on: np.ndarray | None = None  # the final model's rows, when not all
+
+
+class Split(NamedTuple):
+    train: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Labelled pairs. `questions` numbers each side's texts, repeats alike."""
+
+    firsts: list[str]
+    seconds: list[str]
+    same: np.ndarray
+    questions: np.ndarray
+    splits: list[Split]
+
+    def subset(self, rows: np.ndarray) -> "Pairs":
+        firsts, seconds = ([side[row] for row in rows] for side in (self.firsts, self.seconds))
+        return Pairs(firsts, seconds, self.same[rows], self.questions[:, rows], [])
+
+    def holding_out(self, test: np.ndarray) -> Split:
+        """Training keeps only the pairs that have no question of the test pairs."""
+        touched = np.isin(self.questions, self.questions[:, test]).any(axis=0)
+        return Split(np.flatnonzero(~touched), test)
+
+    def graph(self, rows: np.ndarray) -> Any:
+        """Questions as nodes, linked by the pairs in the mask `rows`."""
+        from scipy.sparse import csr_array
+
+        size, ends = self.questions.max() + 1, self.questions[:, rows].astype(np.int32)
+        links = csr_array((np.ones(rows.sum()), tuple(ends)), (size, size))
+        return links + links.T
+
+    def meanings(self) -> np.ndarray:
+        """Like `questions`, with one number for all those that the labels call the same."""
+        from scipy.sparse.csgraph import connected_components
+
+        return connected_components(self.graph(self.same == 1))[1][self.questions]
+
+
+def two_sided(margins: np.ndarray) -> np.ndarray:
+    """Scores for "different" and "same", so that a pair is classified like any text."""
+    return np.column_stack([-margins, margins]) / 2
 
 
 class Saved(Protocol):
@@ -77,6 +122,20 @@ class Refiner(Saved, Protocol):
         """None when the linear model alone is as good."""
 
     def refine(self, texts: list[str], linear_scores: np.ndarray) -> np.ndarray: ...
+
+
+class PairMethod(Saved, Protocol):
+    """A matching method."""
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        """Fail at once if training could not finish."""
+
+    @classmethod
+    def fit(cls, pairs: Pairs, options: Options) -> tuple[Self, HeldOut]: ...
+
+    def scores(self, firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
+        """As `two_sided` gives them."""
 
 
 @dataclass(frozen=True)

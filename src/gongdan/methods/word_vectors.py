@@ -38,7 +38,9 @@ def train_vectors(sentences: Sequence[Sequence[str]], seed: int, skip_gram: bool
         seed=seed,
         workers=1,  # more would not repeat
     )
-    return WordVectors(list(model.wv.index_to_key), model.wv.vectors)
+    # On a small collection all vectors point one way, and every cosine would be near 1.
+    centred = model.wv.vectors - model.wv.vectors.mean(axis=0)
+    return WordVectors(list(model.wv.index_to_key), centred)
 
 
 def read_vectors(path: Path) -> WordVectors:

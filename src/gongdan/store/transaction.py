@@ -67,13 +67,13 @@ class Reader:
         rows = self._connection.execute(_CODES_AFTER, {"after": serial}).all()
         return {row[0]: row[1] for row in rows}
 
-    def folder(self, folder: str) -> dict[str, bytes]:
-        """A folder's files; none at all if any part of one is damaged."""
+    def folder(self, folder: str) -> dict[str, bytes] | None:
+        """A folder's files; None if any part of one is damaged."""
         parts: dict[str, list[bytes]] = {}
         query = select(files).where(files.c.folder == folder).order_by(files.c.name, files.c.part)
         for row in self._connection.execute(query).all():
             if zlib.crc32(row.data) != row.crc32:
-                return {}
+                return None
             parts.setdefault(row.name, []).append(row.data)
         return {name: b"".join(pieces) for name, pieces in parts.items()}
 

@@ -65,7 +65,7 @@ def named(table: Table, names: Sequence[str]) -> Selection:
 def choose(
     table: Table,
     role: Role,
-    given: Sequence[str] | None = None,
+    given: Sequence[str] | str | None = None,
     *,
     remembered: Sequence[str] = (),
     besides: Sequence[str] = (),
@@ -73,7 +73,7 @@ def choose(
 ) -> Selection:
     """The columns given, else those a model remembers, else the only ones that fit the role."""
     if given:
-        return named(table, given)
+        return named(table, [given] if isinstance(given, str) else given)
     # Some of the remembered columns without the rest would silently change the texts.
     if any(_positions(table, name) for name in remembered):
         chosen = named(table, remembered)

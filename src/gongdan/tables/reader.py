@@ -49,23 +49,23 @@ def read_table(
     *,
     sheet: str | None = None,
     encoding: str | None = None,
-    wanted: Sequence[str] = (),
+    wanted: Sequence[str | None] = (),
 ) -> Table:
     """Open a table. `wanted` are column names that help to tell the header from a title."""
-    path = Path(path)
+    path, names = Path(path), [name for name in wanted if name]
     suffix = path.suffix.lower()
     if not path.is_file():
         cause = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}. Give the path of a table.")
     if suffix in _WORKBOOKS:
-        records = sheet_records(path, sheet, wanted)
-        return _under_header(path, lambda: iter(records), records, wanted)
+        records = sheet_records(path, sheet, names)
+        return _under_header(path, lambda: iter(records), records, names)
     if suffix not in _JSON_LINES | _DELIMITED:
         raise InputError(f"Cannot read {path}. Use .xlsx, .xls, .ods, .csv, .tsv, .jsonl or .txt.")
     file = delimited.open_text(path, encoding)
     if suffix in _JSON_LINES:
         return _from_json(file)
-    dialect = delimited.find_dialect(file, wanted)
+    dialect = delimited.find_dialect(file, names)
     if dialect is None:
         return Table(path, ["text"], lambda: delimited.plain_records(file))
 
@@ -73,7 +73,7 @@ def read_table(
         return dialect.records(file.lines(), path)
 
     filled = (r for r in parsed() if "".join(r[1]).strip() and not r[1][0].startswith("sep="))
-    return _under_header(path, parsed, list(islice(filled, _HEAD_ROWS)), wanted, ragged=True)
+    return _under_header(path, parsed, list(islice(filled, _HEAD_ROWS)), names, ragged=True)
 
 
 def _from_json(file: delimited.TextFile) -> Table:

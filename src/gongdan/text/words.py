@@ -28,7 +28,7 @@ def tagged_words(text: str, dictionary: Dictionary) -> list[Word]:
     """Folded words without stop words. Terms and codes stay whole, as nouns; negations stay."""
     return [
         Word(word, _CLASS_OF_TAG.get(tag[0], OTHER))
-        for word, tag in _tagged(dictionary.unify([text])[0], dictionary)
+        for word, tag in _tagged_around_terms(dictionary.unify([text])[0], dictionary)
         if word[0].isalnum() and (not tag.startswith(_STOP_TAGS) or _NEGATION.search(word))
     ]
 
@@ -38,16 +38,17 @@ def is_code(word: str) -> bool:
     return word.isascii() and not word.isalpha()
 
 
-def _tagged(text: str, dictionary: Dictionary) -> Iterator[tuple[str, str]]:
+def _tagged_around_terms(text: str, dictionary: Dictionary) -> Iterator[tuple[str, str]]:
     text, start = tidy(text), 0
     for term in dictionary.pattern.finditer(text):
-        yield from _tagged_between_codes(text[start : term.start()])
+        yield from tagged(text[start : term.start()])
         yield term[0], "n"
         start = term.end()
-    yield from _tagged_between_codes(text[start:])
+    yield from tagged(text[start:])
 
 
-def _tagged_between_codes(text: str) -> Iterator[tuple[str, str]]:
+def tagged(text: str) -> Iterator[tuple[str, str]]:
+    """Every word of a folded text with its jieba tag; a code is one word."""
     for position, piece in enumerate(_CODE.split(text.encode("utf-8", "replace").decode("utf-8"))):
         if position % 2:
             yield piece, "n" if re.search("[a-z]", piece) else "m"

@@ -5,7 +5,7 @@ scores exactly like one built afresh.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numba import njit
@@ -16,9 +16,17 @@ from gongdan.methods.bm25.postings import Postings
 from gongdan.methods.bm25.terms import terms_of
 from gongdan.methods.ranking import Ranking
 
-SATURATION = 1.2  # k1
-LENGTH_EFFECT = 0.75  # b
-PAIR_WEIGHT = 0.5  # a pair repeats the evidence of its two characters
+
+class Parameters(NamedTuple):
+    saturation: float  # k1
+    length_effect: float  # b
+    pair_weight: float  # a pair repeats the evidence of its two characters
+
+    @classmethod
+    def for_length(cls, mean_terms: float) -> Self:
+        """Tuned on training pairs for short questions; the textbook values for reports."""
+        ends = zip((1.2, 0.75, 0.5), (1.5, 0.75, 1.0), strict=True)
+        return cls(*(float(np.interp(mean_terms, (40, 100), values)) for values in ends))
 
 
 class Segment(NamedTuple):
@@ -41,8 +49,14 @@ class Bm25:
         self._bounds = np.cumsum([0, *(len(segment.postings.lengths) for segment in segments)])
         self._count = int(np.count_nonzero(live))
         self._mean_length = max(int(lengths.sum(where=live)), 1) / max(self._count, 1)
+        self._parameters = Parameters.for_length(self._mean_length)
         self._damping = self._damping_of(lengths.astype(np.float32))
         self._damping[~live] = np.inf
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        postings, live = Postings.build(*terms_of(texts)), np.ones(len(texts), bool)
+        return cls([Segment(postings, postings.frequencies(live))], live, np.arange(len(texts)))
 
     def search(self, texts: Sequence[str], k: int, allowed: np.ndarray | None = None) -> Ranking:
         damping = self._damping if allowed is None else np.where(allowed, self._damping, np.inf)
@@ -73,8 +87,8 @@ class Bm25:
         return scores / np.maximum(totals / (1 + self._damping_of(lengths)), 1e-9)[:, None]
 
     def _damping_of(self, lengths: np.ndarray) -> np.ndarray:
-        slope = SATURATION * LENGTH_EFFECT / self._mean_length
-        return lengths * np.float32(slope) + np.float32(SATURATION * (1 - LENGTH_EFFECT))
+        k1, b, _ = self._parameters
+        return lengths * np.float32(k1 * b / self._mean_length) + np.float32(k1 * (1 - b))
 
     def _queries(self, texts: Sequence[str]) -> _Queries:
         keys, offsets = terms_of(texts)
@@ -82,7 +96,9 @@ class Bm25:
         frequency = np.sum(
             [s.frequencies[t] for s, t in zip(self._segments, terms, strict=True)], 0
         )
-        order, weights, offsets = _weigh(keys, frequency, offsets, self._count, PAIR_WEIGHT)
+        order, weights, offsets = _weigh(
+            keys, frequency, offsets, self._count, self._parameters.pair_weight
+        )
         return _Queries([found[order] for found in terms], weights, offsets)
 
 
@@ -93,6 +109,7 @@ def _weigh(
     """Each query's distinct terms, rarest first, with their weights."""
     order, weights = np.empty(len(keys), np.int64), np.empty(len(keys), np.float32)
     starts, total = np.zeros(len(offsets), np.int64), 0
+    repeats = np.zeros(len(keys), np.float32)
     for query in range(len(offsets) - 1):
         first, end = offsets[query], offsets[query + 1]
         # The key's high bits order terms of equal frequency and bring repeats together.
@@ -104,8 +121,9 @@ def _weigh(
                     rarity * (pair_weight if keys[entry] < 0 else 1),
                 )
                 total += 1
+            repeats[total - 1] += 1
         starts[query + 1] = total
-    return order[:total], weights[:total], starts
+    return order[:total], weights[:total] * repeats[:total], starts
 
 
 @njit(cache=True, nogil=True)

@@ -114,7 +114,7 @@ class FusedScorer:
         similarity = self._similarity(points, points, spelled[:, None] == spelled)
         by_class = np.zeros((len(words), 4), np.float32)
         by_class[np.arange(len(words)), [word.word_class for word in words]] = self._weigh(texts)
-        return (by_class.T @ similarity @ by_class).ravel()
+        return (by_class.T @ self._cut(similarity) @ by_class).ravel()
 
     def documents(
         self, words: list[str], classes: np.ndarray, offsets: np.ndarray, grams: np.ndarray
@@ -139,7 +139,7 @@ class FusedScorer:
                 same[vocabulary.number[text], column] = True
         similarity = self._similarity(self._space.points(texts), vocabulary.points, same)
         return Query(
-            similarity @ (self._weigh(texts) * class_weights[classes]),
+            self._cut(similarity) @ (self._weigh(texts) * class_weights[classes]),
             class_weights,
             float(self.gram(words) @ np.outer(class_weights, class_weights).ravel()),
             same.astype(np.float32) if self.settings.measure == PRODUCT else similarity,
@@ -148,9 +148,13 @@ class FusedScorer:
     def _similarity(self, first: Points, second: Points, same: np.ndarray) -> np.ndarray:
         similarity = self._space.compare(first, second)
         if self.settings.measure != PRODUCT:
-            similarity *= similarity >= self.settings.word_threshold
             similarity[same] = 1
         return similarity
+
+    def _cut(self, similarity: np.ndarray) -> np.ndarray:
+        if self.settings.measure == PRODUCT:
+            return similarity
+        return similarity * (similarity >= self.settings.word_threshold)
 
     def _weigh(self, words: Sequence[str]) -> np.ndarray:
         return np.array([self.weights.get(word, self._rarest) for word in words], np.float32)

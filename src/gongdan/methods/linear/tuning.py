@@ -1,7 +1,6 @@
 """Choosing the linear model's recipe by cross-validation."""
 
 from dataclasses import asdict, dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from gongdan import parallel
 from gongdan.methods.calibration import agreement_ceiling, label_trust, stray_share
 from gongdan.methods.linear.fitting import Problem, Recipe
 from gongdan.methods.linear.model import LinearModel
-from gongdan.methods.protocols import NEVER, Examples, HeldOut
+from gongdan.methods.protocols import NEVER, Examples, HeldOut, Split
 from gongdan.metrics import merit
 
 _FEWEST_ROWS_TO_TUNE = 50
@@ -33,11 +32,6 @@ class Tuned:
     ceiling: float  # below 1 when many labels have nothing to do with their texts
 
 
-class _Split(NamedTuple):
-    train: np.ndarray
-    test: np.ndarray
-
-
 def fit_linear(examples: Examples, seed: int) -> Tuned:
     with parallel.single_threaded_blas():
         return _Search(examples, seed).run()
@@ -50,14 +44,14 @@ class _Search:
     def run(self) -> Tuned:
         folds, targets = self._examples.folds, self._examples.targets
         splits = [
-            _Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+            Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
             for fold in np.unique(folds[folds != NEVER])
         ]
         everything, recipe = np.arange(len(targets)), Recipe()
         rows, scores, familiarity = self._held_out(splits, recipe)
         if strays := stray_share(scores, targets[rows]) > 0:
             # Stray labels are found within each fold's own training rows, so none leaks.
-            splits = [_Split(self._trusted(split.train), split.test) for split in splits]
+            splits = [Split(self._trusted(split.train), split.test) for split in splits]
             everything = self._trusted(everything)
         if len(rows) >= _FEWEST_ROWS_TO_TUNE:
             enough = -(-_ENOUGH_ROWS_TO_TUNE // len(splits[0].test))
@@ -68,7 +62,7 @@ class _Search:
         ceiling = agreement_ceiling(scores, targets[rows]) if strays else 1.0
         return Tuned(model, HeldOut(rows, scores, asdict(recipe)), familiarity, ceiling)
 
-    def _best(self, splits: list[_Split]) -> tuple[Recipe, list[np.ndarray]]:
+    def _best(self, splits: list[Split]) -> tuple[Recipe, list[np.ndarray]]:
         def tried(recipe: Recipe) -> tuple[float, Recipe, list[np.ndarray]]:
             rows, scores, _ = found = self._held_out(splits, recipe)
             return merit(self._examples.targets[rows], scores.argmax(axis=1)), recipe, found
@@ -88,10 +82,10 @@ class _Search:
                     break
         return best[1], best[2]
 
-    def _held_out(self, splits: list[_Split], recipe: Recipe) -> list[np.ndarray]:
+    def _held_out(self, splits: list[Split], recipe: Recipe) -> list[np.ndarray]:
         """The test rows of all splits, their scores and their familiarity."""
 
-        def run(split: _Split) -> tuple[np.ndarray, ...]:
+        def run(split: Split) -> tuple[np.ndarray, ...]:
             problem, fit = self._problem, self._problem.fit(split.train, recipe)
             return split.test, problem.scores(fit, split.test), problem.familiarity(fit, split.test)
 
@@ -106,6 +100,6 @@ class _Search:
     def _trusted(self, rows: np.ndarray) -> np.ndarray:
         """The rows whose label is more likely meant than stray."""
         inner = self._examples.groups[rows] % _INNER_FOLDS
-        splits = [_Split(rows[inner != fold], rows[inner == fold]) for fold in range(_INNER_FOLDS)]
+        splits = [Split(rows[inner != fold], rows[inner == fold]) for fold in range(_INNER_FOLDS)]
         tested, scores, _ = self._held_out(splits, Recipe(cost=0.15))
         return np.sort(tested[label_trust(scores, self._examples.targets[tested]) > 0.5])

@@ -1,0 +1,98 @@
+"""Deciding whether a stored question is the one that was asked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gongdan.bundle import Bundle
+from gongdan.match.judge import KIND, Judge
+from gongdan.methods.pairs.features import overlap
+from gongdan.text.questions import Question, difference, usual_forms
+
+CANDIDATES = 5
+RERANKED = 10
+# Measured on public training pairs; see docs/questions.md.
+WORDING_THRESHOLD = 0.85
+MATCHER_THRESHOLD = 0.95
+
+GREETING, NOTHING_CLOSE = "no question", "nothing close enough"
+
+
+class Verdict(NamedTuple):
+    """The best candidate that nothing rules out, or why the closest was ruled out."""
+
+    place: int | None
+    score: float
+    obstacle: str
+
+
+@dataclass(frozen=True)
+class Answerer:
+    """Scores by shared wording, or by a matcher and the search's own score once fitted."""
+
+    judge: Judge | None = None
+    threshold: float = WORDING_THRESHOLD
+    blend: list[float] | None = None  # a weight for each column of `evidence`
+    rerank_weight: float = 0.0
+
+    def verdicts(
+        self, queries: Sequence[str], candidates: Sequence[Sequence[tuple[str, float]]]
+    ) -> list[Verdict]:
+        """`candidates` are each query's stored texts with their search scores."""
+        asked = [query for query, own in zip(queries, candidates, strict=True) for _ in own]
+        stored = [text for own in candidates for text, _ in own]
+        found = np.array([score for own in candidates for _, score in own])
+        scores, forms = self.scores(asked, stored, found), usual_forms(stored)
+        bounds = pairwise(np.cumsum([0, *map(len, candidates)]).tolist())
+        return [
+            self._verdict(Question(form), forms[start:end], scores[start:end])
+            for form, (start, end) in zip(usual_forms(queries), bounds, strict=True)
+        ]
+
+    def scores(
+        self, firsts: Sequence[str], seconds: Sequence[str], found: np.ndarray
+    ) -> np.ndarray:
+        if self.judge and self.blend:
+            return (1 + np.tanh(self.evidence(firsts, seconds, found) @ self.blend / 2)) / 2
+        if self.judge:
+            return self.judge.chances(firsts, seconds)
+        return overlap(usual_forms(firsts), usual_forms(seconds))
+
+    def evidence(
+        self, firsts: Sequence[str], seconds: Sequence[str], found: np.ndarray
+    ) -> np.ndarray:
+        wording = overlap(usual_forms(firsts), usual_forms(seconds))
+        chances = np.clip(
+            self.judge.chances(firsts, seconds) if self.judge else wording, 1e-5, 1 - 1e-5
+        )
+        return np.column_stack(
+            [np.log(chances / (1 - chances)), wording, found, np.ones(len(found))]
+        )
+
+    def _verdict(self, question: Question, forms: list[str], scores: np.ndarray) -> Verdict:
+        if not question.form:
+            return Verdict(None, 0.0, GREETING)
+        stored, harmless = [*map(Question, forms)], self.judge.harmless if self.judge else ()
+        scores = np.where([other.bare == question.bare for other in stored], 1.0, scores)
+        obstacle = ""
+        for place in np.argsort(-scores, kind="stable").tolist():
+            kind = difference(question, stored[place], harmless)
+            if not kind and forms[place]:
+                return Verdict(place, float(scores[place]), obstacle or NOTHING_CLOSE)
+            if kind and not obstacle and scores[place] >= self.threshold / 2:
+                obstacle = f"differs in {kind}"
+        return Verdict(None, 0.0, obstacle or NOTHING_CLOSE)
+
+    def save(self, bundle: Bundle) -> None:
+        names = ("threshold", "blend", "rerank_weight")
+        bundle.put_json("answerer", {name: getattr(self, name) for name in names})
+        if self.judge:
+            self.judge.put(bundle)
+
+    @classmethod
+    def load(cls, bundle: Bundle) -> Self:
+        judge = Judge.take(bundle) if f"{KIND}.json" in bundle.files else None
+        return cls(judge, **bundle.json("answerer"))

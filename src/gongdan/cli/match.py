@@ -1,0 +1,83 @@
+"""The `train-matcher` and `match` commands."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from typer import Option
+
+from gongdan.cli import options
+from gongdan.cli.output import show
+from gongdan.methods.names import FAST, MATCHERS
+
+
+def train_matcher(
+    pairs: options.PairsFile,
+    output: options.OutputModel,
+    text1: options.Text1 = None,
+    text2: options.Text2 = None,
+    label: options.SameLabel = None,
+    method: Annotated[str, Option(help=f"{', '.join(MATCHERS)}.")] = FAST,
+    encoder: options.Encoder = None,
+    time_budget: options.TimeBudget = None,
+    seed: options.Seed = 0,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Learn from labelled pairs which questions are the same."""
+    from gongdan.bundle import check_replaceable
+    from gongdan.files import protect_inputs
+    from gongdan.match.judge import KIND
+    from gongdan.match.pairs import labelled_pairs
+    from gongdan.match.sheets import PairColumns
+    from gongdan.match.training import train
+    from gongdan.methods.protocols import Options
+    from gongdan.tables.reader import read_table
+
+    protect_inputs(output, pairs)
+    check_replaceable(output, KIND)
+    table = read_table(pairs, sheet=sheet, encoding=encoding, wanted=(text1, text2, label))
+    firsts, seconds, answers, columns = PairColumns.of(table, text1, text2).labelled(label)
+    labelled = labelled_pairs(firsts, seconds, answers, seed)
+    judge = train(labelled, method, Options(seed, encoder, time_budget))
+    judge.settings = replace(judge.settings, columns=columns)
+    judge.save(output)
+
+    summary = judge.summary | {"threshold": judge.settings.threshold}
+    summary["skipped_rows"] = len(answers) - summary["pairs"]
+    lines = [f"Trained {method} on {summary['pairs']:,} pairs."]
+    if summary["skipped_rows"]:
+        lines.append(f"Skipped {summary['skipped_rows']:,} rows without a label or a text.")
+    if summary["accuracy"] is None:
+        lines.append("Note: there are too few pairs to measure accuracy or calibrate the scores.")
+    else:
+        lines.append(
+            f"On {summary['validation_pairs']:,} held-out pairs: "
+            f"accuracy {summary['accuracy']:.1%}, "
+            f"macro-F1 {summary['macro_f1']:.1%}, at a threshold of {summary['threshold']:.2f}."
+        )
+    show(as_json, summary, [*lines, f"Saved the model in {output}"])
+
+
+def match(
+    model: options.ModelFolder,
+    pairs: options.PairsFile,
+    output: options.OutputTable,
+    text1: options.Text1 = None,
+    text2: options.Text2 = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Add score and duplicate to every row of a table of pairs."""
+    from gongdan.match.judge import Judge
+    from gongdan.match.sheets import PairColumns, match_table
+    from gongdan.tables.reader import read_table
+    from gongdan.tables.writer import check_output
+
+    check_output(output, pairs, model)
+    judge = Judge.load(model)
+    table = read_table(pairs, sheet=sheet, encoding=encoding, wanted=(text1, text2))
+    counts = match_table(judge, PairColumns.of(table, text1, text2, judge.settings.columns), output)
+    line = f"Wrote {counts['pairs']:,} pairs to {output}; {counts['duplicates']:,} are duplicates."
+    show(as_json, counts, [line])

@@ -1,0 +1,1 @@
+"""The `accurate` methods: a tuned encoder, called only where `fast` is unsure."""

@@ -1,0 +1,102 @@
+"""The `accurate` classifier."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from gongdan.bundle import Bundle
+from gongdan.errors import InputError
+from gongdan.methods.accurate.stage import Stage
+from gongdan.methods.calibration import label_trust
+from gongdan.methods.protocols import Examples, HeldOut, Options
+from gongdan.neural.source import TO_FINE_TUNE, encoder_folder
+
+if TYPE_CHECKING:
+    from gongdan.methods.linear.tuning import Tuned
+
+FEWEST_VALIDATION_ROWS = 30
+_VALIDATION_ROWS = (400, 3000)  # an eighth of the rows, within these bounds where possible
+_LAYERS_A_TEXT = 2.4
+
+
+@dataclass(frozen=True)
+class Cascade:
+    stage: Stage
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        encoder_folder(options.encoder or TO_FINE_TUNE)
+
+    @classmethod
+    def fit(
+        cls, examples: Examples, linear: "Tuned", options: Options
+    ) -> tuple[Self | None, HeldOut]:
+        from gongdan.methods.accurate.tuning import DEEPEST, Task, easy_half, tune_stage
+        from gongdan.neural.encoder import Encoder
+
+        held = linear.held_out
+        validation = _validation(examples, held, options.seed)
+        usable = np.ones(len(examples.texts), bool)
+        usable[validation.rows] = False
+        usable[easy_half(held, examples.targets)] = False
+        if linear.ceiling < 1:
+            usable[held.rows[label_trust(held.scores, examples.targets[held.rows]) < 0.3]] = False
+
+        encoder = Encoder(encoder_folder(options.encoder or TO_FINE_TUNE), DEEPEST)
+        names = examples.telling_names()
+        pieces, starts = encoder.tokens.windows([*examples.texts, *names.values()])
+        name_rows = len(examples.texts) + np.arange(len(names))
+        task = Task(
+            pieces,
+            starts,
+            targets=np.concatenate([examples.targets, np.array(list(names), np.int64)]),
+            train=np.concatenate([np.flatnonzero(usable), name_rows, name_rows]),
+            linear=validation,
+            ceiling=linear.ceiling,
+            layers_a_row=_LAYERS_A_TEXT,
+        )
+        stage, held_out = tune_stage(encoder, task, options)
+        if stage is None:
+            return None, replace(held, chosen=held_out.chosen)
+        return cls(stage), _pooled(stage, held, held_out)
+
+    def refine(self, texts: list[str], linear_scores: np.ndarray) -> np.ndarray:
+        windows = self.stage.encoder.tokens.windows
+        return self.stage.refine(linear_scores, lambda rows: windows([texts[row] for row in rows]))
+
+    def save(self, bundle: Bundle) -> None:
+        self.stage.save(bundle)
+
+    @classmethod
+    def load(cls, bundle: Bundle) -> Self:
+        return cls(Stage.load(bundle))
+
+
+def _validation(examples: Examples, held: HeldOut, seed: int) -> HeldOut:
+    """Part of the linear model's first fold, in whole groups of repeats."""
+    first_fold = examples.folds[held.rows] == 0
+    if first_fold.sum() < FEWEST_VALIDATION_ROWS:
+        raise InputError(
+            f"`accurate` needs about {5 * FEWEST_VALIDATION_ROWS} labelled rows to check itself "
+            "on. Use --method fast until there are more."
+        )
+    share = np.clip(len(examples.texts) / 8, *_VALIDATION_ROWS) / first_fold.sum()
+    drawn = np.random.default_rng(seed).random(examples.groups.max() + 1) < share
+    chosen = first_fold & drawn[examples.groups[held.rows]]
+    return HeldOut(held.rows[chosen], held.scores[chosen], {})
+
+
+def _pooled(stage: Stage, linear: HeldOut, validation: HeldOut) -> HeldOut:
+    """The cascade's scores for calibration, from as many rows as possible.
+
+    Every cross-validated row that passes the gate counts. The validation rows that do not are
+    repeated, to stand for all the others like them.
+    """
+    unsure = stage.gate.unsure(linear.scores)
+    sure = np.delete(np.arange(len(linear.rows)), unsure)
+    encoded = np.flatnonzero(np.isin(validation.rows, linear.rows[unsure]))
+    repeated = np.resize(encoded, len(unsure))
+    scores = [linear.scores[sure] * np.float32(stage.gate.sharpness), validation.scores[repeated]]
+    rows = np.concatenate([linear.rows[sure], validation.rows[repeated]])
+    return HeldOut(rows, np.vstack(scores), validation.chosen)

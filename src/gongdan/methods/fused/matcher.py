@@ -1,0 +1,39 @@
+"""Fused similarity as a matcher. Labels only place the threshold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from gongdan.bundle import Bundle
+from gongdan.extras import require
+from gongdan.methods.fused.scorer import FusedScorer
+from gongdan.methods.protocols import HeldOut, Options, Pairs, two_sided
+
+
+@dataclass(frozen=True)
+class FusedMatcher:
+    scorer: FusedScorer
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        require("vectors", "fused-similarity")
+
+    @classmethod
+    def fit(cls, pairs: Pairs, options: Options) -> tuple[Self, HeldOut]:
+        texts = list(dict.fromkeys(pairs.firsts + pairs.seconds))
+        model = cls(FusedScorer.fit(texts, seed=options.seed))
+        scores = model.scores(pairs.firsts, pairs.seconds)
+        return model, HeldOut(np.arange(len(scores)), scores, {})
+
+    def scores(self, firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
+        similarities = np.fromiter(map(self.scorer.similarity, firsts, seconds), np.float32)
+        return two_sided(similarities - 0.5)
+
+    def save(self, bundle: Bundle) -> None:
+        self.scorer.save(bundle)
+
+    @classmethod
+    def load(cls, bundle: Bundle) -> Self:
+        return cls(FusedScorer.load(bundle))

@@ -1,0 +1,1 @@
+"""Methods that score two texts as the same question or not."""

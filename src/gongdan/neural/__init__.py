@@ -1,0 +1,1 @@
+"""Encoders: loading, training, export and serving. Serving needs no torch."""

@@ -1,0 +1,131 @@
+"""The one training loop."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+
+log = logging.getLogger(__name__)
+
+Rows = list[int]
+_WARM_UP = 0.08
+_SECONDS_BETWEEN_REPORTS = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    epochs: float
+    learning_rate: float
+    batch_size: int = 32
+    seed: int = 0
+    deadline: float = float("inf")  # on the clock of time.monotonic
+    patience: int = 2
+    head_speed: float = 10.0  # new weights learn this many times faster than pretrained ones
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def mixed_precision() -> AbstractContextManager[object]:
+    """bfloat16 where the hardware has it; emulating it is slower than float."""
+    if device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+    return torch.autocast(device().type, torch.bfloat16, enabled=native)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Repeatable inside, and the caller's own random numbers undisturbed."""
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        yield
+
+
+def similar_batches(lengths: np.ndarray, size: int, rng: np.random.Generator | None) -> list[Rows]:
+    """Rows of about equal length together, so that little time goes to padding."""
+    if rng is None:
+        order = np.argsort(lengths, kind="stable")
+    else:
+        order = np.argsort(lengths * rng.uniform(0.93, 1.07, len(lengths)))
+    batches = [order[start : start + size].tolist() for start in range(0, len(order), size)]
+    return batches if rng is None else [batches[i] for i in rng.permutation(len(batches))]
+
+
+def infer(
+    model: nn.Module, forward: Callable[[Rows], torch.Tensor], lengths: Sequence[int]
+) -> np.ndarray:
+    """`forward` over every row, in order."""
+    size = max(4, int(1024 / np.mean(lengths)))
+    batches = similar_batches(np.asarray(lengths), size, None)
+    model.to(device()).eval()
+    with torch.no_grad(), mixed_precision():
+        outputs = torch.cat([forward(rows).float().cpu() for rows in batches]).numpy()
+    return outputs[np.argsort(np.concatenate(batches))]
+
+
+def train(
+    model: nn.Module,
+    loss: Callable[[Rows], torch.Tensor],
+    lengths: Sequence[int],
+    plan: Plan,
+    validate: Callable[[], float] | None = None,
+) -> float:
+    """Train on rows of the given lengths, and return the epochs done.
+
+    The model ends with its best weights by `validate`, where higher is better. Under a deadline
+    the learning rate winds down by the clock, so a shortened run still ends settled.
+    """
+    model.to(device())
+    optimiser, rng = _optimiser(model, plan), np.random.default_rng(plan.seed)
+    trainable = [weights for group in optimiser.param_groups for weights in group["params"]]
+    per_epoch = -(-len(lengths) // plan.batch_size)
+    steps, step, progress = max(1, round(plan.epochs * per_epoch)), 0, 0.0
+    started = reported = time.monotonic()
+    best_score, best_weights, stale = -np.inf, None, 0
+    while progress < 1 and stale < plan.patience:
+        model.train()
+        for rows in similar_batches(np.asarray(lengths), plan.batch_size, rng):
+            rate = min((progress + 1 / steps) / _WARM_UP, (1 - progress) / (1 - _WARM_UP), 1)
+            for group in optimiser.param_groups:
+                group["lr"] = rate * group["peak"]
+            with mixed_precision():
+                batch_loss = loss(rows)
+            batch_loss.backward()
+            optimiser.step()
+            optimiser.zero_grad()
+            step, now = step + 1, time.monotonic()
+            progress = max(step / steps, (now - started) / max(plan.deadline - started, 1e-6))
+            if progress >= 1:
+                break
+            if now - reported > _SECONDS_BETWEEN_REPORTS:
+                left, reported = (now - started) * (1 - progress) / progress, now
+                log.info("Training: %.0f%% done, %d:%02d left", 100 * progress, *divmod(left, 60))
+        if validate and (best_weights or progress < 1):
+            score, stale = validate(), stale + 1
+            if score >= best_score:
+                best_score, best_weights, stale = score, [w.detach().clone() for w in trainable], 0
+    for weights, best in zip(trainable, best_weights or [], strict=False):
+        weights.data.copy_(best)
+    model.eval()
+    return step / per_epoch
+
+
+def _optimiser(model: nn.Module, plan: Plan) -> torch.optim.Optimizer:
+    """Weights under `body` are the pretrained ones."""
+    groups = []
+    for pretrained, speed in ((True, 1.0), (False, plan.head_speed)):
+        chosen = [
+            weights
+            for name, weights in model.named_parameters()
+            if weights.requires_grad and ("body" in name.split(".")) == pretrained
+        ]
+        groups.append({"params": chosen, "peak": plan.learning_rate * speed})
+    return torch.optim.AdamW(groups, fused=True)
