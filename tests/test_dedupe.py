@@ -1,14 +1,16 @@
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from conftest import CLOSINGS, OPENINGS, question_pairs, read_csv, write_csv
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gongdan import Matcher, find_repeats
-from gongdan.cases import dedupe
 from gongdan.cases.candidates import FINDERS, candidate_pairs
+from gongdan.methods.pairs.features import overlap
+from gongdan.methods.pairs.neighbours import Neighbours, within_reach
 
 
 def test_hundreds_of_wordings_of_one_outage_are_one_group():
@@ -28,17 +30,25 @@ def test_unlike_texts_are_not_chained():
         assert members.max() - members.min() < 10
 
 
+def test_a_vague_text_does_not_gather_specific_ones():
+    texts = ["为什么电费"] * 3 + ["为什么电费涨了", "为什么电费退了"]
+    assert find_repeats(texts).tolist() == [1, 1, 1, 2, 3]
+
+
 def test_members_do_not_differ_from_each_other():
     texts = ["城南线路停电了"] * 3 + ["城南10kV线路停电了", "城南35kV线路停电了", "城南线路来电了"]
     groups = find_repeats(texts).tolist()
     assert len(set(groups[3:])) == 3
 
 
-def test_it_does_not_compare_all_pairs(monkeypatch):
-    compared, overlap, rng = [], dedupe.overlap, random.Random(0)
-    monkeypatch.setattr(dedupe, "overlap", lambda a, b: compared.append(len(a)) or overlap(a, b))
-    find_repeats("".join(chr(0xAC00 + rng.randrange(200)) for _ in range(10)) for _ in range(2000))
-    assert 0 < sum(compared) < 2000 * 20
+@given(st.lists(st.text("停电费高a1 ，", max_size=9), min_size=1, max_size=25), st.floats(0.05, 1))
+def test_prefix_filtering_finds_what_comparing_all_pairs_does(texts, threshold):
+    index, free = Neighbours.of(texts), np.arange(len(texts)) % 4 > 0
+    for row, text in enumerate(texts):
+        overlaps = overlap([text] * len(texts), texts)
+        found = within_reach(index, row, threshold, free)
+        assert sorted(found) == np.flatnonzero(free & (overlaps >= threshold - 1e-9)).tolist()
+        assert (np.diff(overlaps[found]) <= 0).all()
 
 
 @given(st.lists(st.text("停电费高，不1", max_size=6), max_size=30))

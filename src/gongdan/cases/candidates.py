@@ -26,7 +26,7 @@ def candidate_pairs(
     for row, essence in enumerate(essences(texts)):
         if essence:
             blocks[None if within is None else within[row]].setdefault(essence, row)
-    pairs = set()
+    pairs: set[tuple[int, int]] = set()
     for block in blocks.values():
         rows = list(block.values())
         for own, nearest in enumerate(

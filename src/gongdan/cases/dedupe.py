@@ -1,7 +1,8 @@
 """Groups of repeats, without comparing all pairs and without chains.
 
-The text with the most close neighbours leads a group. Every member is close to the leader
-itself, and differs from none of the first members in a negation, code, quantity or topic.
+The most typical text that is still free leads a group. Every member is close to the leader
+itself, and differs neither from it nor from the first and latest members in a negation,
+code, quantity or topic.
 """
 
 import datetime
@@ -13,17 +14,16 @@ import numpy as np
 
 from gongdan.errors import InputError
 from gongdan.match.judge import Judge, as_judge
-from gongdan.methods.bm25.index import Bm25
-from gongdan.methods.pairs.features import overlap
-from gongdan.methods.ranking import NO_HIT
+from gongdan.methods.pairs.neighbours import Neighbours, within_reach
 from gongdan.text.folding import tidy_all
 from gongdan.text.inputs import as_texts
 from gongdan.text.questions import THINGS, Question, difference, usual_forms
 
-WORDING_THRESHOLD = 0.6
+WORDING_THRESHOLD = 0.65
 MATCHER_THRESHOLD = 0.8
-_NEIGHBOURS = 8
-_MEMBERS_COMPARED = 6
+_REACH_FOR_A_MATCHER = 0.35
+_REFUSALS_IN_A_ROW = 16  # candidates come closest first, so the rest will hardly do better
+_MEMBERS_COMPARED = 3
 
 
 def find_repeats(
@@ -73,55 +73,47 @@ class _Grouping:
     def __init__(
         self, forms: list[str], texts: list[str], judge: Judge | None, threshold: float
     ) -> None:
-        self._forms, self._texts, self._judge, self._threshold = forms, texts, judge, threshold
-        self._index, self._questions = Bm25.of(forms), [Question(form) for form in forms]
+        self._texts, self._judge, self._threshold = texts, judge, threshold
+        self._index, self._questions = Neighbours.of(forms), [Question(form) for form in forms]
         self._harmless = judge.harmless if judge else ()
 
     def groups(self, repeats: np.ndarray) -> Iterator[list[int]]:
-        everyone, free = np.arange(len(self._forms)), np.ones(len(self._forms), bool)
-        neighbours, scores = self._close(everyone, _NEIGHBOURS + 1, None)
-        popularity = repeats + np.bincount(neighbours[scores > 0], scores[scores > 0], len(free))
-        for leader in np.argsort(-popularity, kind="stable").tolist():
+        free = np.ones(len(repeats), bool)
+        for leader in np.argsort(-self._index.typicality - np.log(repeats), kind="stable").tolist():
             if not free[leader]:
                 continue
-            free[leader], members = False, [leader]
-            found, closeness, unasked = neighbours[leader], scores[leader], None
-            while True:
-                for other in found[
-                    np.argsort(-closeness, kind="stable")[: np.count_nonzero(closeness)]
-                ].tolist():
-                    if free[other] and self._fits(other, members):
-                        free[other] = False
-                        members.append(other)
-                # While most neighbours are close, there are probably more.
-                if np.count_nonzero(closeness) < 0.6 * len(found):
+            free[leader], members, refused = False, [leader], 0
+            for other, close in self._candidates(leader, free):
+                if close and self._fits(other, members):
+                    free[other], refused = False, 0
+                    members.append(other)
+                elif (refused := refused + 1) == _REFUSALS_IN_A_ROW:
                     break
-                unasked = free.copy() if unasked is None else unasked
-                unasked[found] = False
-                more = self._close(everyone[leader : leader + 1], 3 * len(found), unasked)
-                found, closeness = more[0][0], more[1][0]
             yield members
 
-    def _fits(self, other: int, members: list[int]) -> bool:
-        question, (leader, *followers) = self._questions[other], members[:_MEMBERS_COMPARED]
-        # Followers may each add a remark of their own, but not name different things.
-        return not difference(question, self._questions[leader], self._harmless) and not any(
-            difference(question, self._questions[member], self._harmless, THINGS)
-            for member in followers
-        )
+    def _candidates(self, leader: int, free: np.ndarray) -> Iterator[tuple[int, bool]]:
+        reach = _REACH_FOR_A_MATCHER if self._judge else self._threshold
+        near = within_reach(self._index, leader, reach, free)
+        for start in range(0, len(near), _REFUSALS_IN_A_ROW):
+            others = near[start : start + _REFUSALS_IN_A_ROW].tolist()
+            close = [True] * len(others)
+            if self._judge:
+                sides = [self._texts[leader]] * len(others), [self._texts[o] for o in others]
+                close = (self._judge.chances(*sides) >= self._threshold).tolist()
+            yield from zip(others, close, strict=True)
 
-    def _close(
-        self, rows: np.ndarray, k: int, allowed: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's k nearest texts, with their scores; 0 for those under the threshold."""
-        found = self._index.search([self._forms[row] for row in rows], k, allowed).positions
-        asked, places = np.nonzero((found != NO_HIT) & (found != rows[:, None]))
-        texts, scores = self._texts if self._judge else self._forms, np.zeros(found.shape)
-        sides = (
-            [texts[row] for row in side.tolist()] for side in (rows[asked], found[asked, places])
+    def _fits(self, other: int, members: list[int]) -> bool:
+        question, leader = self._questions[other], self._questions[members[0]]
+        if difference(question, leader, self._harmless):
+            return False
+        # A text such as 小区停电 is part of too many others to stand for them.
+        if leader.is_vague and not self._judge and question.words_beyond(leader):
+            return False
+        # Followers may each add a remark of their own, but not name different things.
+        compared = members[1:3] + members[3:][-_MEMBERS_COMPARED:]
+        return not any(
+            difference(question, self._questions[m], self._harmless, THINGS) for m in compared
         )
-        scores[asked, places] = (self._judge.chances if self._judge else overlap)(*sides)
-        return found, scores * (scores >= self._threshold)
 
 
 def _by_time(

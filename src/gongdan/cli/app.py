@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -28,18 +29,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo.demo, train.train, classify.classify, evaluate.evaluate, audit.audit):
+_COMMANDS: list[Callable[..., None]] = [
+    *(demo.demo, train.train, classify.classify, evaluate.evaluate, audit.audit),
+    *(search.search, ask.ask, match.train_matcher, match.match, dedupe.dedupe, study.study),
+]
+for command in _COMMANDS:
     app.command()(command)
 app.add_typer(cases.app, name="cases")
-for command in (
-    search.search,
-    ask.ask,
-    match.train_matcher,
-    match.match,
-    dedupe.dedupe,
-    study.study,
-):
-    app.command()(command)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -3,8 +3,12 @@ from typing import Annotated
 
 from typer import Option
 
+from gongdan.cli.ask import ask
+from gongdan.cli.cases import add
 from gongdan.cli.classify import classify
+from gongdan.cli.dedupe import dedupe
 from gongdan.cli.evaluate import evaluate
+from gongdan.cli.search import search
 from gongdan.cli.train import train
 
 _SAMPLES = Path(__file__).parents[1] / "samples"
@@ -27,6 +31,18 @@ def demo(
     train(folder / "history.csv", model, precision=0.9, always_review=["触电,冒烟"])
     classify(model, folder / "today.csv", folder / "routed.xlsx")
     evaluate(model, folder / "checked.csv", folder / "report.html")
+
+    print("\n== Find past faults like 发动机冒黑烟")
+    add(folder / "faults.db", folder / "faults.csv")
+    search(folder / "faults.db", "发动机冒黑烟", k=3)
+
+    print("\n== Answer repeated questions")
+    add(folder / "farming.db", folder / "farming.csv")
+    for question in ("请问五味子黑斑病如何防治？", "五味子果腐病怎么防治"):
+        print(f"> {question}")
+        ask(folder / "farming.db", question)
+    ask(folder / "farming.db", queries=folder / "questions.csv", output=folder / "answered.xlsx")
+    dedupe(folder / "questions.csv", folder / "repeats.xlsx")
 
 
 def _new_folder(asked: Path | None) -> Path:

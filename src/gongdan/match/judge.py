@@ -52,7 +52,7 @@ class Judge:
         chances = (1 + np.tanh((self.settings.slope * margins + self.settings.intercept) / 2)) / 2
         # Labelled pairs hold too few of the following kinds for a model to learn them.
         alike = overlap(firsts, seconds)
-        for row in np.flatnonzero(alike >= _NEARLY_EQUAL):
+        for row in np.flatnonzero(alike >= _NEARLY_EQUAL).tolist():
             first, second = map(Question, usual_forms([firsts[row], seconds[row]]))
             if difference(first, second, self.harmless, THINGS):
                 chances[row] = min(chances[row], 0.9 * self.settings.threshold)

@@ -10,7 +10,7 @@ _NOTABLE_STRAY_SHARE = 0.08
 _MOST_ROWS_TO_FIT = 20_000
 # Stray labels hide the mistakes among the surest answers, so this many are assumed. It covers
 # sampling error too: set by spoiling the labels of clean training sets.
-_HIDDEN_MISTAKES = 0.025
+_HIDDEN_MISTAKES = 0.03
 
 
 def probabilities(scores: np.ndarray, sharpness: float) -> np.ndarray:

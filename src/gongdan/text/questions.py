@@ -66,6 +66,10 @@ class Question:
             if tag.startswith(_CONTENT_TAGS) and word.isalpha() and not word.isascii()
         } | dict.fromkeys(phrasing.ASKED.findall(self.form), "r")
 
+    @cached_property
+    def is_vague(self) -> bool:
+        return sum(len(word) for word, tag in self.topic_words.items() if tag != "r") <= 4
+
     def words_beyond(self, other: "Question", tags: tuple[str, ...] = ANY_WORD) -> list[str]:
         """The topic words that have a character which the other question lacks."""
         known = set(other.form).issuperset

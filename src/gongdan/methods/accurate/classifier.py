@@ -55,6 +55,7 @@ class Cascade:
             linear=validation,
             ceiling=linear.ceiling,
             layers_a_row=_LAYERS_A_TEXT,
+            balance=held.chosen["balance"],
         )
         stage, held_out = tune_stage(encoder, task, options)
         if stage is None:

@@ -49,6 +49,7 @@ class Task:
     linear: HeldOut  # the validation rows
     ceiling: float
     layers_a_row: float  # the most that depth times share may come to
+    balance: float = 0.0  # as in the linear model's recipe
 
     def windows(
         self, rows: Sequence[int] | np.ndarray, most: int | None = None
@@ -170,6 +171,10 @@ def _train(model: _Exits, task: Task, options: Options) -> tuple[float, np.ndarr
 
     # In a short run the last epoch is the best, as the learning rate has just wound down.
     done = loop.train(model, loss, lengths, plan, validate if epochs > 3 else None)
+    # Weighing classes after training, on the scores, leaves the training itself steady.
+    sizes = torch.bincount(targets, minlength=task.linear.scores.shape[1]) + 1
+    for head in model.heads:
+        head.get_parameter("bias").data -= task.balance * (sizes / sizes.sum()).log()
     return done, validation_scores()
 
 

@@ -56,7 +56,7 @@ def _dice(shared: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
     """Pairs of units, whose keys are negative, count half."""
     both = len(shared) + np.count_nonzero(shared > 0)
     alone = len(left) + np.count_nonzero(left > 0) + len(right) + np.count_nonzero(right > 0)
-    return 2 * both / max(2 * both + alone, 1)
+    return float(2 * both / (2 * both + alone)) if both else 0.0
 
 
 @njit(cache=True, nogil=True)
