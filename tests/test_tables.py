@@ -81,6 +81,7 @@ def test_any_saved_form_reads_like_the_clean_one(tmp_path, rows, separator, enco
             "text,label\n停电\n电费\n报装\n",
             [["text", "label"], ["停电", ""], ["电费", ""], ["报装", ""]],
         ),
+        ("a.csv", "```csv\ntext,n\n停电了\0,1\n```\n", [["text", "n"], ["停电了\0", "1"]]),
         ("a.csv", "sep=;\ntext;label\n停电;甲\n", [["text", "label"], ["停电", "甲"]]),
         ("a.csv", ",text\n0,停电\n1,电费\n", [["column_1", "text"], ["0", "停电"], ["1", "电费"]]),
         (
@@ -206,6 +207,7 @@ def test_a_column_is_guessed_only_without_doubt(tmp_path, header, role, expected
     [
         ("2024/1/5 8:30", (2024, 1, 5, 8, 30)),
         ("2024年1月5日 下午3:04:05", (2024, 1, 5, 15, 4, 5)),
+        ("45296.5", (2024, 1, 5, 12)),
         ("20240105", (2024, 1, 5)),
         ("2024-01-05T08:00:00+08:00", (2024, 1, 5)),
         ("01/02/2024", None),

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 def show(as_json: bool, result: object, lines: Iterable[str]) -> None:
     if as_json:
         # Escapes keep the JSON whole when the console's code page is not UTF-8.
-        print(json.dumps(result, ensure_ascii=sys.stdout.encoding.lower() != "utf-8", default=str))
+        print(json.dumps(result, ensure_ascii=sys.stdout.encoding != "utf-8", default=str))
     else:
         print("\n".join(lines))
 

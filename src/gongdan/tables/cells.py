@@ -15,6 +15,7 @@ _YEAR_FIRST = re.compile(
     r"\s*(Z|[+-]\d\d:?\d\d)?)?",
     re.IGNORECASE,
 )
+_EXCEL_DAYS = re.compile(r"[3-6]\d{4}(\.\d+)?")  # a date that has lost its format
 _YES_NO = {
     **dict.fromkeys(["1", "1.0", "true", "yes", "y", "是"], True),
     **dict.fromkeys(["0", "0.0", "false", "no", "n", "否"], False),
@@ -46,7 +47,12 @@ def as_yes_no(cell: Cell) -> bool | None:
 
 def as_time(cell: Cell) -> datetime.datetime | None:
     """A date with the year first, as China writes it. 01/02/2024 is ambiguous and gives None."""
-    match = _YEAR_FIRST.fullmatch(unicodedata.normalize("NFKC", as_text(cell)).strip())
+    text = unicodedata.normalize("NFKC", as_text(cell)).strip()
+    if _EXCEL_DAYS.fullmatch(text):
+        return datetime.datetime(1899, 12, 30) + datetime.timedelta(
+            seconds=round(float(text) * 86400)
+        )
+    match = _YEAR_FIRST.fullmatch(text)
     if not match:
         return None
     year, month, day, short_month, short_day, half, hour, minute, second, am_pm, zone = (

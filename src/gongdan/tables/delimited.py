@@ -53,7 +53,7 @@ def open_text(path: Path, encoding: str | None) -> TextFile:
         cut = sample.rfind(b"\n")
         sample = sample[: cut + cut % 2]
     best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=10).best()
-    if best is None or "\0" in str(best)[:200]:
+    if best is None or 10 * sample.count(b"\0") * (best.encoding != "utf_16") > len(sample):
         raise InputError(
             f"{path} is not text in UTF-8, GBK or UTF-16. "
             "Name its encoding with --encoding, or save it as .xlsx or UTF-8."

@@ -17,6 +17,7 @@ _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _JSON_LINES = {".jsonl", ".ndjson"}
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt", ""}
 _HEAD_ROWS = 200
+_CLOSING_FENCE = ["```"]  # under a table that was copied from a chat or a wiki
 
 
 @dataclass(frozen=True)
@@ -113,8 +114,8 @@ def _under_header(
     def records() -> Iterator[Record]:
         for number, cells in source():
             # In a single column, a written-out empty cell is a ticket with no text.
-            blank = ragged and not "".join(cells).strip() and not len(cells) == len(names) == 1
-            if blank or number <= header_number:
+            blank = ragged and not "".join(cells).strip() and not (cells == [""] == padding)
+            if blank or number <= header_number or cells == _CLOSING_FENCE:
                 continue
             if first or len(cells) != end:
                 if not all(map(is_blank, cells[:first] + cells[end:])):
