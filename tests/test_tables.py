@@ -123,6 +123,7 @@ def test_a_file_longer_than_the_sample_keeps_its_encoding(tmp_path, encoding):
         ("a.csv", b"PK\x03\x04\x00\x00\xff\xfe", "not text"),
         ("a.jsonl", b'{"text": "a"}\n[1]\n', "line 2"),
         ("a.xlsx", b"text,label", "not really a workbook"),
+        pytest.param("a.csv", b"x" * 2**21, "limit of 1 MB", id="endless line"),
         ("a.pdf", b"x", "Use .xlsx"),
     ],
 )

@@ -147,7 +147,7 @@ class CaseBase:
 
     def fit(
         self,
-        method: str = FAST,
+        method: str | None = None,
         *,
         pairs: Iterable[Sequence[Any]] | None = None,
         matcher: Any = None,
@@ -160,11 +160,13 @@ class CaseBase:
     ) -> dict[str, Any]:
         """Fit the search method and `ask`, replacing any earlier fit. Returns what was chosen.
 
+        `method` defaults to the base's present one.
         `pairs` are (text1, text2, same). `matcher` is a fitted Matcher or its folder.
         """
         options = Options(seed, encoder, time_budget)
         with self._database.reading() as reader:
             rows, dictionary = reader.rows_after(0), dictionary_of(reader)
+            method = method or str(reader.settings.get("method", FAST))
         if not rows:
             raise InputError("The base has no cases to fit to. Add some first.")
         texts, labelled = dictionary.unify([row[2] for row in rows]), None
@@ -271,8 +273,8 @@ class CaseBase:
             with self._database.reading() as reader:
                 if self._view and self._view.state == reader.state:
                     return self._view
-                self._fitted = self._fitted.current(reader)
-                view = self._view = View.at(reader, self._view, self._fitted)
+                self._fitted = fitted = self._fitted.current(reader)
+                view = self._view = View.at(reader, self._view, fitted)
             if view.snapshot_lost:
                 log.info("The stored index was missing or damaged, and has been rebuilt")
                 # A read-only base can still be searched.

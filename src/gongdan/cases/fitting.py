@@ -9,7 +9,6 @@ import numpy as np
 
 from gongdan.cases.answering import MATCHER_THRESHOLD, Answerer
 from gongdan.cases.fit_answers import FEWEST_JUDGED, fit_threshold, rerank_weight
-from gongdan.cases.trial import Trial, corpus_of
 from gongdan.match import training
 from gongdan.match.judge import Judge, fingerprints
 from gongdan.match.pairs import with_splits
@@ -22,9 +21,6 @@ from gongdan.text.dictionary import Dictionary
 log = logging.getLogger(__name__)
 
 _MOST_HELD_OUT = 3000
-_ENCODER_WEIGHTS = np.linspace(0.1, 0.95, 18)
-# Without pairs, by the cases' mean length: the encoder lifts short questions and blurs reports.
-_WEIGHT_BY_LENGTH = ((20, 40, 100), (0.68, 0.3, 0.2))
 _UNFITTED_RERANK_WEIGHT = 0.05
 
 
@@ -111,7 +107,9 @@ def _retriever(
     request: Request,
 ) -> tuple[Retriever | None, dict[str, Any]]:
     if request.method == ACCURATE:
-        return _hybrid(texts, train, held, request.options)
+        from gongdan.cases.fit_hybrid import fit_hybrid
+
+        return fit_hybrid(texts, train, held, request.options)
     if request.method not in FUSED_METHODS:
         return None, {}
     from gongdan.methods.fused.retriever import FusedRetriever
@@ -120,30 +118,3 @@ def _retriever(
     settings = request.fused.for_method(request.method)
     scorer = FusedScorer.fit(texts, settings, request.vectors, dictionary, request.options.seed)
     return FusedRetriever(scorer), {"word_vectors": len(scorer.vectors.words)}
-
-
-def _hybrid(
-    texts: list[str], train: Pairs | None, held: Pairs | None, options: Options
-) -> tuple[Retriever, dict[str, Any]]:
-    from gongdan.neural.source import TO_RETRIEVE, encoder_folder
-
-    encoder_folder(options.encoder or TO_RETRIEVE)  # a missing extra fails before torch is imported
-    from gongdan.methods.accurate.embedding import retrieval_encoder
-    from gongdan.methods.accurate.retriever import HybridRetriever
-
-    length = float(np.mean([len(text) for text in texts]))
-    weight = float(np.interp(length, *_WEIGHT_BY_LENGTH))
-    retriever = HybridRetriever(retrieval_encoder(texts, train, options), weight)
-    trial = Trial.of(held).answerable() if held else None
-    # Pairs of short questions say nothing about how to search long reports.
-    if (
-        trial
-        and len(trial.queries) >= FEWEST_JUDGED
-        and length < 3 * np.mean([*map(len, trial.stored)])
-    ):
-        found = retriever.candidates(corpus_of(trial.stored, retriever), trial.queries, 10)
-        ranks = np.array([trial.reciprocal_rank(found.ranked(w, 10)) for w in _ENCODER_WEIGHTS])
-        weight = float(
-            _ENCODER_WEIGHTS[np.convolve(np.pad(ranks, 1, "edge"), [1, 2, 1], "valid").argmax()]
-        )
-    return replace(retriever, encoder_weight=weight), {"encoder_weight": round(weight, 2)}

@@ -41,6 +41,7 @@ def _stored(reader: Reader, folder: str) -> Bundle:
 def store_snapshot(writer: Writer) -> None:
     rows = writer.rows_after(0)
     writer.put_folder(INDEX, Block.build(rows, dictionary_of(writer)).snapshot())
+    writer.clear_removals()
     writer.settings.update(indexed_cases=len(rows), changes_since=0)
 
 

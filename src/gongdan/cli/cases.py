@@ -97,7 +97,13 @@ def dictionary(
 @app.command()
 def fit(
     base: options.Base,
-    method: Annotated[str, Option(help=f"{', '.join(RETRIEVERS)}.")] = "fast",
+    method: Annotated[
+        str | None,
+        Option(
+            help=f"{', '.join(RETRIEVERS)}.",
+            show_default="the present one",
+        ),
+    ] = None,
     pairs: Annotated[Path | None, Option(help="A table of labelled pairs of questions.")] = None,
     matcher: options.MatcherFolder = None,
     precision: options.Precision = 0.95,

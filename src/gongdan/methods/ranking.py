@@ -3,7 +3,8 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
+
+from gongdan.text.compiled import inner_loop
 
 NO_HIT = -1
 
@@ -19,7 +20,7 @@ class Ranking(NamedTuple):
         return cls(np.full((queries, k), NO_HIT, np.int64), np.zeros((queries, k), np.float32))
 
 
-@njit(cache=True, nogil=True)
+@inner_loop
 def offer(
     positions: np.ndarray, scores: np.ndarray, position: int, score: float, ties: np.ndarray
 ) -> None:

@@ -12,6 +12,7 @@ from gongdan.text.inputs import is_missing
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_ID_CHARACTERS = 500
+_canonical = json.JSONEncoder(sort_keys=True).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class Case:
             value = {"text": value}
         elif isinstance(value, Case):
             value = {**value.fields, "id": value.id, "text": value.text, "answer": value.answer}
-        if not isinstance(value, Mapping) or "text" not in value:
+        if not isinstance(value, dict | Mapping) or "text" not in value:
             raise InputError("A case is a string, a Case, or a mapping with a 'text' key.")
         fields = {
             _stored(key): _stored(cell) for key, cell in value.items() if not is_missing(cell)
@@ -42,7 +43,7 @@ class Case:
                 f"for a text or {MAX_ID_CHARACTERS} for an id. Shorten or split it."
             )
         if not case_id:
-            content = json.dumps([text, answer, fields], sort_keys=True).encode("ascii")
+            content = _canonical([text, answer, fields]).encode("ascii")
             case_id = "c" + hashlib.blake2b(content, digest_size=8).hexdigest()
         return cls(text, answer, case_id, fields)
 

@@ -5,6 +5,7 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import BindParameter, Connection, Executable, Row, bindparam, func, select
@@ -17,7 +18,7 @@ _KEYS_A_QUERY = 900  # under the lowest limit on bound parameters
 _KEYS: BindParameter[Any] = bindparam("keys", expanding=True)
 
 _STATE = select(state.c.revision, state.c.generation, state.c.last_serial, state.c.settings)
-_BY_SERIAL = select(cases).where(cases.c.serial.in_(_KEYS))
+_ALL_CASES = str(select(cases))
 _BY_ID = select(cases).where(cases.c.id.in_(_KEYS))
 _AFTER = select(cases).where(cases.c.serial > bindparam("after")).order_by(cases.c.serial)
 _CODES_AFTER = select(codes).where(codes.c.serial > bindparam("after"))
@@ -55,10 +56,14 @@ class Reader:
         return self._connection.execute(_AFTER, {"after": serial}).all()
 
     def rows_by_serial(self, serials: Sequence[int]) -> dict[int, Row]:
-        return {row[0]: row for row in self._for_keys(_BY_SERIAL, serials)}
+        # Every search ends here. Binding the numbers one by one would take longer than the query.
+        listed = ",".join(map("{:d}".format, serials)) or "NULL"
+        rows = self._connection.exec_driver_sql(f"{_ALL_CASES} WHERE serial IN ({listed})").all()
+        return dict(zip(map(itemgetter(0), rows), rows, strict=True))
 
     def rows_by_id(self, ids: Sequence[str]) -> dict[str, Row]:
-        return {row[1]: row for row in self._for_keys(_BY_ID, ids)}
+        found = (self._connection.execute(_BY_ID, {"keys": chunk}).all() for chunk in _chunks(ids))
+        return {row[1]: row for rows in found for row in rows}
 
     def removed_since(self, revision: int) -> Sequence[int]:
         return self._connection.execute(_REMOVED_SINCE, {"since": revision}).scalars().all()
@@ -76,10 +81,6 @@ class Reader:
                 return None
             parts.setdefault(row.name, []).append(row.data)
         return {name: b"".join(pieces) for name, pieces in parts.items()}
-
-    def _for_keys(self, query: Executable, keys: Sequence[Any]) -> Iterator[Row]:
-        for chunk in _chunks(keys):
-            yield from self._connection.execute(query, {"keys": chunk}).all()
 
 
 class Writer(Reader):
@@ -121,6 +122,9 @@ class Writer(Reader):
 
     def clear_codes(self) -> None:
         self._connection.execute(codes.delete())
+
+    def clear_removals(self) -> None:
+        self._connection.execute(removals.delete())
 
     def put_folder(self, folder: str, content: Mapping[str, bytes]) -> None:
         """Replace a folder, which makes every process load the base anew."""

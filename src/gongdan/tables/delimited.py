@@ -50,7 +50,9 @@ def open_text(path: Path, encoding: str | None) -> TextFile:
         sample = file.read(_SAMPLE_BYTES)
     if len(sample) == _SAMPLE_BYTES:
         # An even cut beside a line end splits no character in any of the three encodings.
-        cut = sample.rfind(b"\n")
+        cut = max(sample.rfind(b"\n"), sample.rfind(b"\r"))
+        if cut < 0:
+            raise InputError(f"The first line of {path} is past the limit of 1 MB. Is it a table?")
         sample = sample[: cut + cut % 2]
     best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=10).best()
     if best is None or 10 * sample.count(b"\0") * (best.encoding != "utf_16") > len(sample):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 from gongdan.text import phrasing
 from gongdan.text.folding import tidy_all
@@ -15,6 +16,7 @@ ANY_WORD, THINGS = ("",), ("n", "a", "b", "f", "s", "j")  # as beginnings of jie
 _VALUE = re.compile(r"(?:(?<![a-z0-9一-鿿])-|零下|负)?[a-z0-9]+(?:[-.][a-z0-9]+)*")
 _NUMERAL = re.compile(rf"(?<![a-z0-9])[零一二两三四五六七八九十百千万半]+(?={phrasing.COUNTED})")
 _DIGITS = dict(zip("零一二两三四五六七八九", (0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
+_LONGEST_EXCHANGE = 30
 _POWERS = {"十": 10, "百": 100, "千": 1000}
 # Nouns, verbs, adjectives, positions, times, abbreviations, idioms and unknown words.
 _CONTENT_TAGS = ("n", "v", "a", "b", "f", "s", "t", "j", "l", "i", "x", "z", "g", "m", "q")
@@ -91,6 +93,8 @@ def difference(
         return None
     if kind := _plain_difference(first, second):
         return kind
+    if _exchanged(first.bare, second.bare):
+        return TOPIC
     beyond = (one.words_beyond(other, tags) for one, other in ((first, second), (second, first)))
     return TOPIC if all(any(word not in harmless for word in words) for words in beyond) else None
 
@@ -115,6 +119,21 @@ def _plain_difference(first: Question, second: Question) -> str | None:
 def _denies(first: Question, second: Question) -> bool:
     """Whether the first negates something that the second states."""
     return any(c.isalnum() and c in second.form for c in first.negated - second.negated)
+
+
+def _exchanged(first: str, second: str) -> bool:
+    """Whether two things have changed places, as in 微信转银行卡 and 银行卡转微信."""
+    if len(first) != len(second) or sorted(first) != sorted(second):
+        return False
+    differing = [place for place in range(len(first)) if first[place] != second[place]]
+    if not differing or differing[-1] - differing[0] > _LONGEST_EXCHANGE:
+        return False
+    ours, theirs = (text[differing[0] : differing[-1] + 1] for text in (first, second))
+    return any(
+        theirs == ours[end:] + ours[start:end] + ours[:start]
+        and not phrasing.NO_DIRECTION.fullmatch(ours[start:end])
+        for start, end in combinations(range(1, len(ours)), 2)
+    )
 
 
 def _as_number(numeral: str) -> str:

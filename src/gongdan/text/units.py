@@ -8,6 +8,7 @@ model format.
 import numpy as np
 from numba import njit
 
+from gongdan.text.compiled import inner_loop
 from gongdan.text.folding import CODE_MASK, DIGIT, INVISIBLE, KIND_SHIFT, LATIN, MARK, WORD
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -41,7 +42,7 @@ def unit_buffer(offsets: np.ndarray) -> np.ndarray:
     return np.empty((4, longest), np.int64)
 
 
-@njit(cache=True, nogil=True)
+@inner_loop
 def split_units(codes: np.ndarray, table: np.ndarray, units: np.ndarray) -> int:
     """Fill `units` from one text's code points and return how many there are.
 

@@ -97,7 +97,7 @@ def _pooled(stage: Stage, linear: HeldOut, validation: HeldOut) -> HeldOut:
     unsure = stage.gate.unsure(linear.scores)
     sure = np.delete(np.arange(len(linear.rows)), unsure)
     encoded = np.flatnonzero(np.isin(validation.rows, linear.rows[unsure]))
-    repeated = np.resize(encoded, len(unsure))
+    repeated = np.resize(encoded, len(unsure) if len(encoded) else 0)
     scores = [linear.scores[sure] * np.float32(stage.gate.sharpness), validation.scores[repeated]]
     rows = np.concatenate([linear.rows[sure], validation.rows[repeated]])
     return HeldOut(rows, np.vstack(scores), validation.chosen)

@@ -13,6 +13,7 @@ from gongdan.errors import StorageError
 from gongdan.methods.protocols import Corpus
 from gongdan.methods.ranking import NO_HIT, Ranking
 from gongdan.neural.runtime import ServedEncoder
+from gongdan.text.folding import essences
 
 _CANDIDATES = 50  # from each of the two
 _COSINES_AT_ONCE = 1 << 24
@@ -90,7 +91,7 @@ class HybridRetriever:
         if not corpus.allowed.any():
             return Ranking.empty(len(texts), k)
         ranking = self.candidates(corpus, texts, k).ranked(self.encoder_weight, k)
-        ranking.positions[[not text.strip() for text in texts]] = NO_HIT
+        ranking.positions[[not essence for essence in essences(texts)]] = NO_HIT
         return ranking
 
     def explain(self, query: str, text: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ choose the depth, the share of rows that reach the encoder, and the blend.
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,6 +35,7 @@ _EPOCHS = 2
 _MOST_EPOCHS = 20
 _TOKENS_TO_READ = 1_000_000  # past this, one pass is enough
 _WINDOWS_TO_TRAIN = 4
+_SECONDS_TO_EXPORT = 4
 _LEARNING_RATE = 1e-4  # for an encoder 768 wide
 
 
@@ -98,11 +99,12 @@ class _Exits(nn.Module):
 
 def tune_stage(encoder: Encoder, task: Task, options: Options) -> tuple[Stage | None, HeldOut]:
     """The exported stage and its validation scores; no stage if the linear model is as good."""
-    linear, truth = task.linear.scores, task.targets[task.linear.rows]
     encoder.first_token_pooling = False
     with loop.seeded(options.seed):
-        model = _Exits(encoder, linear.shape[1])
-        epochs, encoded = _train(model, task, options)
+        model = _Exits(encoder, task.linear.scores.shape[1])
+        task, deadline = _within_budget(model, task, options)
+        epochs, encoded = _train(model, task, options.seed, deadline)
+    linear, truth = task.linear.scores, task.targets[task.linear.rows]
 
     sharpness, trials = fit_sharpness(linear, truth, task.ceiling), []
     for place, depth in enumerate(model.depths):
@@ -134,10 +136,31 @@ def tune_stage(encoder: Encoder, task: Task, options: Options) -> tuple[Stage | 
     )
 
 
-def _train(model: _Exits, task: Task, options: Options) -> tuple[float, np.ndarray]:
+def _within_budget(model: _Exits, task: Task, options: Options) -> tuple[Task, float]:
+    """Fewer validation rows if they would take too much of the time, and when training must end."""
+    if not options.time_budget:
+        return task, options.deadline
+    held = task.windows(task.linear.rows)
+    sample = held[:: len(held) // 16 + 1]
+    started = time.monotonic()
+    _scores(model, sample)
+    now = time.monotonic()
+    # One pass chooses the gate, and part of another checks the exported model.
+    checking = 1.6 * (now - started) * sum(_lengths(held)) / sum(_lengths(sample))
+    share = min(1.0, max(0.3 * (options.deadline - now) / checking, 100 / len(held)))
+    kept = np.linspace(0, len(held) - 1, round(share * len(held))).round().astype(int)
+    fewer = HeldOut(task.linear.rows[kept], task.linear.scores[kept], {})
+    return replace(task, linear=fewer), options.deadline - share * checking - _SECONDS_TO_EXPORT
+
+
+def _scores(model: _Exits, rows: list[list[Piece]]) -> np.ndarray:
+    return loop.infer(model, lambda batch: model([rows[row] for row in batch]), _lengths(rows))
+
+
+def _train(model: _Exits, task: Task, seed: int, deadline: float) -> tuple[float, np.ndarray]:
     """Returns the epochs done, and the validation rows' scores at every depth."""
     rows, held = task.windows(task.train, _WINDOWS_TO_TRAIN), task.windows(task.linear.rows)
-    lengths, held_lengths = _lengths(rows), _lengths(held)
+    lengths = _lengths(rows)
     targets = torch.from_numpy(task.targets[task.train]).to(loop.device())
     truth = task.targets[task.linear.rows]
 
@@ -148,26 +171,13 @@ def _train(model: _Exits, task: Task, options: Options) -> tuple[float, np.ndarr
         )
         return by_depth[:, -1].mean() + 0.3 * by_depth[:, :-1].sum(dim=1).mean()
 
-    def validation_scores(count: int | None = None) -> np.ndarray:
-        return loop.infer(
-            model, lambda batch: model([held[r] for r in batch]), held_lengths[:count]
-        )
-
     batch_size = int(np.clip(_TOKENS_A_BATCH / np.mean(lengths), 8, 32))
     epochs = float(np.clip(_TOKENS_TO_READ / sum(lengths), 1, _EPOCHS))
     epochs = float(np.clip(_FEWEST_STEPS * batch_size / len(rows), epochs, _MOST_EPOCHS))
-    deadline = options.deadline
-    if options.time_budget:
-        started, sample = time.monotonic(), min(32, len(held))
-        validation_scores(sample)
-        one_pass = (time.monotonic() - started) * sum(held_lengths) / sum(held_lengths[:sample])
-        deadline -= 2.5 * one_pass + min(4, 0.2 * options.time_budget)
-    plan = loop.Plan(
-        epochs, _LEARNING_RATE * 768 / model.encoder.width, batch_size, options.seed, deadline
-    )
+    plan = loop.Plan(epochs, _LEARNING_RATE * 768 / model.encoder.width, batch_size, seed, deadline)
 
     def validate() -> float:
-        return quality(validation_scores()[..., -1], truth, task.ceiling)
+        return quality(_scores(model, held)[..., -1], truth, task.ceiling)
 
     # In a short run the last epoch is the best, as the learning rate has just wound down.
     done = loop.train(model, loss, lengths, plan, validate if epochs > 3 else None)
@@ -175,7 +185,7 @@ def _train(model: _Exits, task: Task, options: Options) -> tuple[float, np.ndarr
     sizes = torch.bincount(targets, minlength=task.linear.scores.shape[1]) + 1
     for head in model.heads:
         head.get_parameter("bias").data -= task.balance * (sizes / sizes.sum()).log()
-    return done, validation_scores()
+    return done, _scores(model, held)
 
 
 def _lengths(rows: list[list[Piece]]) -> list[int]:

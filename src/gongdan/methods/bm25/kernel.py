@@ -9,13 +9,14 @@ import numpy as np
 from numba import njit
 
 from gongdan.methods.bm25.postings import Postings
+from gongdan.methods.lanes import LANES, any_above, padded
 from gongdan.methods.ranking import offer
+from gongdan.text.compiled import inner_loop
 
 _ROUNDING = np.float32(1.0001)
 # Stop reading whole lists when the rest is this share of the score to beat: fewer candidates
 # survive than at 1, and their look-ups cost more than the lists would have.
-_REST_SHARE = np.float32(0.6)
-_BLOCK = 64
+_REST_SHARE = np.float32(0.35)
 
 
 @njit(inline="always")
@@ -23,7 +24,7 @@ def _gain(weight: float, count: int, damping: float) -> np.float32:
     return weight * (np.float32(count) / (np.float32(count) + damping))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@inner_loop
 def _add_list(
     index: Postings, term: int, weight: float, damping: np.ndarray, totals: np.ndarray
 ) -> None:
@@ -47,22 +48,28 @@ def add_term(
     documents = index.documents[index.starts[term] : index.starts[term + 1]]
     if not len(documents):
         return
+    counts = index.counts[index.starts[term] :]
+    # All the binary searches take each step together, so none waits on its own last read.
+    entries, span = np.zeros(len(candidates), np.uint32), np.uint32(len(documents))
+    while span > 1:
+        half = np.uint32(span >> 1)
+        for place in range(len(candidates)):
+            beyond = documents[entries[place] + half] <= candidates[place]
+            entries[place] += half * np.uint32(beyond)
+        span = np.uint32(span - half)
     for place in range(len(candidates)):
-        document, entry, span = candidates[place], np.uint64(0), np.uint64(len(documents))
-        while span > 1:  # a binary search with no branch to mispredict
-            half = span >> np.uint64(1)
-            entry += half * np.uint64(documents[entry + half] <= document)
-            span -= half
-        count = index.counts[index.starts[term] + np.int64(entry)] * (documents[entry] == document)
-        totals[place] += _gain(weight, count, damping[document])
+        count = counts[entries[place]] * (documents[entries[place]] == candidates[place])
+        totals[place] += _gain(weight, count, damping[np.uint32(candidates[place])])
 
 
-@njit(inline="always")
-def _any_above(block: np.ndarray, floor: np.float32) -> bool:
-    above = False
-    for place in range(_BLOCK):
-        above |= block[place] > floor
-    return above
+@inner_loop
+def _next_above(totals: np.ndarray, start: int, floor: np.float32) -> int:
+    """The first block from `start` on that has a total above the floor."""
+    while start < len(totals):
+        if any_above(totals, start, floor):
+            break
+        start += LANES
+    return start
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -77,11 +84,12 @@ def _score_to_beat(
 ) -> float:
     """The lowest full score of the k documents that lead so far; `terms` are those left."""
     leaders, scores = np.zeros(k, np.int32), np.zeros(k, np.float32)
-    for start in range(0, len(totals), _BLOCK):
-        if _any_above(totals[start : start + _BLOCK], scores[-1]):
-            for document in range(start, start + _BLOCK):
-                if totals[document] > scores[-1]:
-                    offer(leaders, scores, document, totals[document], ties)
+    start = _next_above(totals, 0, scores[-1])
+    while start < len(totals):
+        for document in range(start, start + LANES):
+            if totals[document] > scores[-1]:
+                offer(leaders, scores, document, totals[document], ties)
+        start = _next_above(totals, start + LANES, scores[-1])
     if scores[-1] > 0:
         for place in range(len(terms)):
             add_term(index, terms[place], weights[place], damping, leaders, scores)
@@ -103,8 +111,8 @@ def search_segment(
     """Improve each query's row of the ranking. A document of infinite `damping` never scores."""
     size, k = len(damping), scores.shape[1]
     least_damping = damping.min()
-    totals = np.zeros(-(-size // _BLOCK) * _BLOCK, np.float32)
-    candidates, sums = np.empty(size, np.int32), np.empty(size, np.float32)
+    totals = np.zeros(padded(size), np.float32)
+    candidates, sums = np.empty(size + 1, np.int32), np.empty(size + 1, np.float32)
     for query in range(len(offsets) - 1):
         terms = all_terms[offsets[query] : offsets[query + 1]]
         weights = all_weights[offsets[query] : offsets[query + 1]]
@@ -113,7 +121,7 @@ def search_segment(
             most = _gain(weights[place], index.highest_count[terms[place]], least_damping)
             rest[place] = rest[place + 1] + most * _ROUNDING
 
-        to_beat, done, read, next_estimate = scores[query, -1], 0, 0, size // 8 + 8 * k
+        to_beat, done, read, next_estimate = scores[query, -1], 0, 0, size // 5 + 8 * k
         while done < len(terms) and rest[done] >= to_beat * _REST_SHARE:
             listed = index.starts[terms[done] + 1] - index.starts[terms[done]]
             if read + listed > next_estimate and read >= k:
@@ -126,12 +134,12 @@ def search_segment(
 
         to_beat /= _ROUNDING
         count, floor = 0, max(to_beat - rest[done], np.float32(0))
-        for start in range(0, len(totals), _BLOCK):
-            if _any_above(totals[start : start + _BLOCK], floor):
-                for document in range(start, start + _BLOCK):
-                    if totals[document] > floor:
-                        candidates[count], sums[count] = document, totals[document]
-                        count += 1
+        start = _next_above(totals, 0, floor)
+        while start < len(totals):
+            for document in range(start, start + LANES):
+                candidates[count], sums[count] = document, totals[document]
+                count += totals[document] > floor
+            start = _next_above(totals, start + LANES, floor)
         totals[:] = 0
 
         for place in range(done, len(terms)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gongdan.methods.linear.lanes import padded
+from gongdan.methods.lanes import padded
 from gongdan.methods.linear.model import LinearModel
 from gongdan.methods.linear.ngrams import features_of
 from gongdan.methods.linear.solver import Rows, class_counts, products, solve

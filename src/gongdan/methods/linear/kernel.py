@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from gongdan.methods.linear.lanes import LANES, add_lanes
+from gongdan.methods.lanes import LANES, add_lanes, prefetch
 from gongdan.methods.linear.ngrams import distinct_keys, key_buffers, pair_key
+from gongdan.text.compiled import inner_loop
 from gongdan.text.folding import CODE_MASK, MARK
 from gongdan.text.keytable import slot_of
-from gongdan.text.units import END, KEY, KIND, START, split_units, unit_buffer
+from gongdan.text.units import END, KEY, KIND, START, home_slot, split_units, unit_buffer
 
 PHRASES = 3
 _LONGEST_PHRASE = 8
@@ -22,6 +23,26 @@ class Weights(NamedTuple):
     rows: np.ndarray
     bias: np.ndarray
     unknown_mass: float
+
+
+@inner_loop
+def _sum_rows(
+    slots: np.ndarray, rows: np.ndarray, keys: np.ndarray, count: int, total: np.ndarray
+) -> int:
+    """Returns how many of the keys are known. Separate passes let the cache misses overlap."""
+    for feature in range(count):
+        prefetch(slots, home_slot(keys[feature], len(slots) - 1))
+    known = 0
+    for feature in range(count):
+        number = slots[slot_of(slots, keys[feature]), 1]
+        keys[known] = number
+        prefetch(rows, number)
+        known += number >= 0
+    total[:] = 0
+    for feature in range(known):
+        for start in range(0, len(total), LANES):
+            add_lanes(total, start, rows, keys[feature], np.float32(1))
+    return known
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -39,15 +60,8 @@ def score_texts(
     keys, seen = key_buffers(units)
     for text in range(len(offsets) - 1):
         count = split_units(codes[offsets[text] : offsets[text + 1]], table, units)
-        count, known = distinct_keys(units, count, keys, seen), 0
-        for feature in range(count):
-            number = slots[slot_of(slots, keys[feature]), 1]
-            keys[known] = number
-            known += number >= 0
-        total[:] = 0
-        for feature in range(known):
-            for start in range(0, len(total), LANES):
-                add_lanes(total, start, rows, keys[feature], np.float32(1))
+        count = distinct_keys(units, count, keys, seen)
+        known = _sum_rows(slots, rows, keys, count, total)
         mass = total[len(bias)] + (count - known) * model.unknown_mass
         familiarity[text] = total[len(bias)] / mass
         scale = np.float32(1 / np.sqrt(mass) if count else 0)

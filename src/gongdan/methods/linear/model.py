@@ -7,8 +7,8 @@ import numpy as np
 
 from gongdan import parallel
 from gongdan.bundle import Bundle
+from gongdan.methods.lanes import LANES, padded
 from gongdan.methods.linear.kernel import Weights, phrase_spans, score_texts
-from gongdan.methods.linear.lanes import LANES, padded
 from gongdan.text.folding import fold_table, packed
 from gongdan.text.keytable import key_table
 

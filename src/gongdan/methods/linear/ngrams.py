@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
+from gongdan.text.compiled import inner_loop
 from gongdan.text.folding import DIGIT, MARK, fold_table, packed
 from gongdan.text.units import KEY, KIND, home_slot, joined, split_units, unit_buffer
 
@@ -31,7 +32,7 @@ def key_buffers(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.empty(2 * units.shape[1] + 2, np.int64), np.empty(16 * units.shape[1] + 64, np.int64)
 
 
-@njit(cache=True, nogil=True)
+@inner_loop
 def distinct_keys(units: np.ndarray, count: int, keys: np.ndarray, seen: np.ndarray) -> int:
     """Fill `keys` with one text's features, each once. A text with no word has none."""
     first_word = 0

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from gongdan.methods.linear.lanes import LANES, add_lanes
+from gongdan.methods.lanes import LANES, add_lanes
+from gongdan.text.compiled import inner_loop
 
 BIAS_SCALE = 0.5
 
@@ -19,7 +20,7 @@ class Rows(NamedTuple):
     values: np.ndarray
 
 
-@njit(inline="always")
+@inner_loop
 def _add_row(total: np.ndarray, matrix: Rows, row: int, weights: np.ndarray, power: int) -> None:
     for feature in matrix.features[matrix.starts[row] : matrix.starts[row + 1]]:
         value = matrix.scales[row] * matrix.values[feature]

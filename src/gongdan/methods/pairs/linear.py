@@ -8,7 +8,7 @@ from numba import njit
 
 from gongdan import parallel
 from gongdan.bundle import Bundle
-from gongdan.methods.linear.lanes import LANES
+from gongdan.methods.lanes import LANES
 from gongdan.methods.linear.solver import Rows, products, solve
 from gongdan.methods.pairs.features import KINDS, pair_features
 from gongdan.methods.protocols import HeldOut, Options, Pairs, Split, two_sided

@@ -1,0 +1,17 @@
+"""How the innermost kernels are compiled."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def inner_loop(function: Function) -> Function:
+    """For a kernel that allocates nothing.
+
+    Without numba's runtime, passing an array on costs no atomic reference count. Those took most
+    of the time in loops over single features.
+    """
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
