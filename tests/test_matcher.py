@@ -60,6 +60,7 @@ def test_a_negation_or_code_alone_makes_a_pair_different(trained):
     pairs = [
         ("电机能启动", "电机不能启动"),
         ("故障码E01", "故障码E07"),
+        ("五味子黑斑病怎么防治", "五味子果腐病怎么防治"),
         ("10kV线路停电", "35kV线路停电"),
     ]
     assert not trained.predict(pairs).any()

@@ -34,13 +34,12 @@ def fit_hybrid(
     # Pairs of short questions say nothing about how to search long reports.
     if trial and len(trial.queries) >= FEWEST_JUDGED and length < 3 * _mean_length(trial.stored):
         weight = float(_WEIGHTS[_ranks(retriever, trial).argmax()])
-    elif (
-        length >= _REPORT_LENGTH
-        and len((trial := _clauses(texts, options.seed)).queries) >= FEWEST_JUDGED
-    ):
-        # The encoder keeps only as much weight as it clearly earns here.
-        ranks = _ranks(retriever, trial)
-        weight = min(weight, float(_WEIGHTS[np.argmax(ranks >= ranks.max() - _CLEAR_GAIN)]))
+    elif length >= _REPORT_LENGTH:
+        trial = _clauses(texts, options.seed)
+        if len(trial.queries) >= FEWEST_JUDGED:
+            # The encoder keeps only as much weight as it clearly earns here.
+            ranks = _ranks(retriever, trial)
+            weight = min(weight, float(_WEIGHTS[np.argmax(ranks >= ranks.max() - _CLEAR_GAIN)]))
     return replace(retriever, encoder_weight=weight), {"encoder_weight": round(weight, 2)}
 
 

@@ -16,11 +16,10 @@ from gongdan.methods.pairs.features import overlap
 from gongdan.methods.protocols import PairMethod
 from gongdan.report.evaluation import Evaluation
 from gongdan.text.folding import essences, tidy_all
-from gongdan.text.questions import THINGS, Question, difference, usual_forms
+from gongdan.text.questions import THINGS, Question, difference, otherwise_equal, usual_forms
 
 KIND = "matcher"
-# Texts this alike that differ in a negation, code, quantity or topic differ in little else.
-_NEARLY_EQUAL = 0.6
+_NEARLY_EQUAL = 0.5  # pairs less alike than this are left to the model
 
 
 @dataclass(frozen=True)
@@ -50,11 +49,11 @@ class Judge:
     ) -> np.ndarray:
         margins = (scores[:, 1] - scores[:, 0]).astype(np.float64)
         chances = (1 + np.tanh((self.settings.slope * margins + self.settings.intercept) / 2)) / 2
-        # Labelled pairs hold too few of the following kinds for a model to learn them.
+        # Labelled pairs hold too few that differ in just one thing for a model to learn them.
         alike = overlap(firsts, seconds)
         for row in np.flatnonzero(alike >= _NEARLY_EQUAL).tolist():
             first, second = map(Question, usual_forms([firsts[row], seconds[row]]))
-            if difference(first, second, self.harmless, THINGS):
+            if otherwise_equal(first, second) and difference(first, second, self.harmless, THINGS):
                 chances[row] = min(chances[row], 0.9 * self.settings.threshold)
             elif first.bare and first.bare == second.bare:
                 chances[row] = 1

@@ -99,6 +99,14 @@ def difference(
     return TOPIC if all(any(word not in harmless for word in words) for words in beyond) else None
 
 
+def otherwise_equal(first: Question, second: Question) -> bool:
+    """Whether nothing differs but negations, codes, quantities and swapped words."""
+    ours, theirs = first.words_beyond(second), second.words_beyond(first)
+    swapped = "".join(ours + theirs) if len(ours) == len(theirs) else ""
+    differing = set(first.bare) ^ set(second.bare)
+    return all(c.isascii() or c in swapped or c in "不没无未非" for c in differing)
+
+
 def _plain_difference(first: Question, second: Question) -> str | None:
     only_first, only_second = first.values - second.values, second.values - first.values
     if any(re.search(r"[a-z]\d", value) for value in only_first | only_second):
