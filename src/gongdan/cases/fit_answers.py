@@ -16,7 +16,7 @@ from gongdan.metrics import threshold_for
 FEWEST_JUDGED = 40
 _REHEARSALS = 3
 _NEAR_MISS_SHARE = 0.25
-_RERANK_WEIGHTS = (0.0, 0.02, 0.05, 0.1, 0.2, 0.4)
+_RERANK_WEIGHTS = (0.0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 _ONLY_THE_SAME_WORDING = 1.0
 
 

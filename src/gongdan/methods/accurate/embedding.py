@@ -14,7 +14,7 @@ from gongdan.neural.runtime import ServedEncoder
 from gongdan.neural.source import TO_RETRIEVE, encoder_folder
 
 _SHARPNESS = 20.0
-_EPOCHS = 2.0
+_EPOCHS = 3.0
 _MOST_PAIRS_READ = 40_000
 _FEWEST_SAME_PAIRS = 50
 
@@ -57,5 +57,5 @@ def _tune(encoder: Encoder, pairs: Pairs, options: Options) -> None:
         len(pieces[a].ids) + len(pieces[b].ids) for a, b in zip(firsts, seconds, strict=True)
     ]
     epochs = min(_EPOCHS, _MOST_PAIRS_READ / len(lengths))
-    rate = 1.2e-4 * 384 / encoder.width
+    rate = 2e-4 * 384 / encoder.width
     loop.train(encoder, loss, lengths, loop.Plan(epochs, rate, 64, options.seed, options.deadline))
