@@ -58,7 +58,7 @@ def grouping(texts: list[str], train: Labels, test: Labels, thresholds: list[flo
 
 if __name__ == "__main__":
     parser = arguments(__doc__, ["payment-pairs"])
-    parser.add_argument("--thresholds", type=float, nargs="*", default=[0.1, 0.2, 0.3, 0.4, 0.6])
+    parser.add_argument("--thresholds", type=float, nargs="*", default=[0.1, 0.2, 0.3, 0.45, 0.65])
     parser.add_argument("--no-peers", action="store_true")
     args = parser.parse_args()
     for name in args.sets:

@@ -35,6 +35,12 @@ def test_a_vague_text_does_not_gather_specific_ones():
     assert find_repeats(texts).tolist() == [1, 1, 1, 2, 3]
 
 
+def test_a_low_threshold_groups_themes_but_not_opposites():
+    texts = ["水稻怎么施肥", "玉米怎么施肥", "玉米不能施肥"]
+    assert find_repeats(texts).tolist() == [1, 2, 3]
+    assert find_repeats(texts, threshold=0.3).tolist() == [1, 1, 2]
+
+
 def test_members_do_not_differ_from_each_other():
     texts = ["城南线路停电了"] * 3 + ["城南10kV线路停电了", "城南35kV线路停电了", "城南线路来电了"]
     groups = find_repeats(texts).tolist()

@@ -17,10 +17,11 @@ from gongdan.match.judge import Judge, as_judge
 from gongdan.methods.pairs.neighbours import Neighbours, within_reach
 from gongdan.text.folding import tidy_all
 from gongdan.text.inputs import as_texts
-from gongdan.text.questions import THINGS, Question, difference, usual_forms
+from gongdan.text.questions import THINGS, Question, difference, plain_difference, usual_forms
 
 WORDING_THRESHOLD = 0.65
 MATCHER_THRESHOLD = 0.8
+_THEMES_BELOW = 0.5  # a threshold this low asks for themes, so topics may differ in a group
 _REACH_FOR_A_MATCHER = 0.35
 _REFUSALS_IN_A_ROW = 16  # candidates come closest first, so the rest will hardly do better
 _MEMBERS_COMPARED = 3
@@ -104,6 +105,8 @@ class _Grouping:
 
     def _fits(self, other: int, members: list[int]) -> bool:
         question, leader = self._questions[other], self._questions[members[0]]
+        if self._threshold < _THEMES_BELOW:
+            return not plain_difference(question, leader)
         if difference(question, leader, self._harmless):
             return False
         # A text such as 小区停电 is part of too many others to stand for them.

@@ -91,7 +91,7 @@ def difference(
     """
     if first.form == second.form:
         return None
-    if kind := _plain_difference(first, second):
+    if kind := plain_difference(first, second):
         return kind
     if _exchanged(first.bare, second.bare):
         return TOPIC
@@ -107,7 +107,8 @@ def otherwise_equal(first: Question, second: Question) -> bool:
     return all(c.isascii() or c in swapped or c in "不没无未非" for c in differing)
 
 
-def _plain_difference(first: Question, second: Question) -> str | None:
+def plain_difference(first: Question, second: Question) -> str | None:
+    """A difference in a code, a quantity or a negation."""
     only_first, only_second = first.values - second.values, second.values - first.values
     if any(re.search(r"[a-z]\d", value) for value in only_first | only_second):
         return CODE
