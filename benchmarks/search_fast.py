@@ -52,6 +52,7 @@ def fast_speed(base: CaseBase, path: Path, texts: list[str], queries: list[str])
     rebuild = time.perf_counter() - start
     ours = len(queries) / best_seconds(lambda: base.search_many(queries))
     theirs = len(queries) / best_seconds(lambda: peer_search(peer, queries), 3)
+    read = best_seconds(lambda: [hit.text for hits in base.search_many(queries) for hit in hits])
     singly = 200 / best_seconds(lambda: [base.search(query) for query in queries[:200]], 3)
     show(
         "  queries a second",
@@ -59,6 +60,7 @@ def fast_speed(base: CaseBase, path: Path, texts: list[str], queries: list[str])
         bm25s=round(theirs),
         ratio=ours / theirs,
         singly=round(singly),
+        reading_every_hit=round(len(queries) / read),
     )
     times = []
     for number in range(50):

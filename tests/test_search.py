@@ -116,6 +116,13 @@ def test_both_fixes_of_a_repeated_symptom_are_found(base):
     assert hits[0].phrases == ["发动机冒黑烟"]
 
 
+def test_hits_outlive_their_cases(base):
+    (hit,) = base.search("漏油")
+    base.remove("006")
+    base.close()
+    assert (hit.id, hit.answer, hit.fields) == ("006", "更换密封垫", {"品牌": "ABB"})
+
+
 def test_codes(base):
     forms = base.search_many(["gw4-126", "GW4-126", "ＧＷ４－１２６"])
     assert forms[0] == forms[1] == forms[2]
@@ -198,14 +205,16 @@ def test_bad_input_changes_nothing(base, run, tmp_path):
 
 
 def test_opening_reads_the_stored_index_and_repairs_a_damaged_one(tmp_path, monkeypatch):
-    from gongdan.cases import block
+    from gongdan.methods.bm25 import postings
 
     path, texts = tmp_path / "b.db", random_texts(random.Random(0), 500)
     with CaseBase.open(path) as base:
         base.add(texts)
         expected = base.search(texts[0])
-    indexed, terms_of = [], block.terms_of
-    monkeypatch.setattr(block, "terms_of", lambda texts: indexed.extend(texts) or terms_of(texts))
+    indexed, terms_of = [], postings.terms_of
+    monkeypatch.setattr(
+        postings, "terms_of", lambda texts: indexed.extend(texts) or terms_of(texts)
+    )
     for damage, rebuilds in ((False, False), (True, True), (False, False)):
         if damage:
             with closing(sqlite3.connect(path)) as raw, raw:

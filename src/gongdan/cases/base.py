@@ -5,8 +5,11 @@ import threading
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
+
+import numpy as np
 
 from gongdan.bundle import Bundle
 from gongdan.cases.answering import RERANKED
@@ -243,30 +246,18 @@ class CaseBase:
     ) -> list[list[Hit]]:
         retriever = None if method == FAST else view.fitted.retriever
         corpus, unified = view.corpus(where), view.dictionary.unify(queries)
-        k = max(1, min(k, len(view.serials)))
+        k = max(1, min(k, len(corpus.allowed)))
         if retriever:
             positions, scores = retriever.search(corpus, unified, k)
         else:
             positions, scores = corpus.lexical.search(unified, k, corpus.allowed if where else None)
-        filled = positions != NO_HIT
-        serials = view.serials[positions[filled]].tolist()
-        with self._database.reading() as reader:
-            rows = reader.rows_by_serial(sorted(set(serials)))
-            changed = reader.state.revision != view.state.revision
-
-        found, start = [], 0
-        for query, count, row_scores in zip(
-            queries, filled.sum(axis=1).tolist(), scores.tolist(), strict=True
-        ):
-            asked = Asked(query, view, retriever)
-            ranked = zip(serials[start : start + count], row_scores, strict=False)
-            hits = [Hit(rows[serial], score, asked) for serial, score in ranked if serial in rows]
-            # No lock is held while ranking, so a hit may have been removed meanwhile.
-            if changed and len(hits) < count:
-                (hits,) = self._search(self._current(), [query], k, where, method)
-            found.append(hits)
-            start += count
-        return found
+        counts = np.count_nonzero(positions != NO_HIT, axis=1).tolist()
+        return [
+            list(map(Hit, found, ranked, repeat(Asked(query, view, retriever), count)))
+            for query, found, ranked, count in zip(
+                queries, positions.tolist(), scores.tolist(), counts, strict=True
+            )
+        ]
 
     def _current(self) -> View:
         with self._refreshing:

@@ -11,18 +11,22 @@ import numpy as np
 
 from gongdan.bundle import Bundle
 from gongdan.methods.bm25.postings import Postings
-from gongdan.methods.bm25.terms import terms_of
+from gongdan.store.case import Case
+from gongdan.store.transaction import as_case
 from gongdan.tables.cells import plain
 from gongdan.text.dictionary import Dictionary
 
 # Raise this when terms change: snapshots of another version are rebuilt from the cases.
-_SNAPSHOT = "index-1"
+_SNAPSHOT = "index-2"
 
 
 @dataclass(frozen=True)
 class Block:
     serials: np.ndarray
     ties: np.ndarray  # from the ids, so that equal scores rank alike in any order of adding
+    # Each case's id, text, answer and fields, so that hits need no second trip to the database.
+    records: np.ndarray
+    record_starts: np.ndarray
     terms: Postings
     fields: Postings
 
@@ -32,16 +36,24 @@ class Block:
         serials, ids, texts, _, stored = zip(*rows, strict=True) if rows else [()] * 5
         fields = json.loads(f"[{','.join(stored)}]")
         keys = [field_key(name, value) for row in fields for name, value in row.items()]
+        records = ["\0".join(row[1:]).encode("utf-8") for row in rows]
         return cls(
             np.array(serials, np.int64),
             _hashes(ids),
-            Postings.build(*terms_of(dictionary.unify(texts))),
+            np.frombuffer(b"".join(records), np.uint8),
+            np.cumsum([0, *map(len, records)]),
+            Postings.of_texts(dictionary.unify(texts)),
             Postings.build(np.array(keys, np.int64), np.cumsum([0, *map(len, fields)])),
         )
 
+    def case(self, position: int) -> Case:
+        record = self.records[self.record_starts[position] : self.record_starts[position + 1]]
+        return as_case([position, *record.tobytes().decode("utf-8").split("\0")])
+
     def snapshot(self) -> dict[str, bytes]:
         bundle = Bundle("index")
-        bundle.put_arrays(_SNAPSHOT, serials=self.serials, ties=self.ties)
+        names = ("serials", "ties", "records", "record_starts")
+        bundle.put_arrays(_SNAPSHOT, **{name: getattr(self, name) for name in names})
         bundle.put_arrays("terms", **self.terms._asdict())
         bundle.put_arrays("fields", **self.fields._asdict())
         return bundle.files

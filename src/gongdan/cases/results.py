@@ -1,6 +1,5 @@
 """What a case base returns. Evidence is worked out only when it is read."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +7,6 @@ from gongdan.cases.view import View
 from gongdan.methods.bm25.terms import shared_phrases
 from gongdan.methods.protocols import Retriever
 from gongdan.store.case import Case
-from gongdan.store.transaction import as_case
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Changes:
     skipped: int  # rows with no text
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Asked:
     query: str
     view: View
@@ -29,26 +27,30 @@ class Asked:
 class Hit:
     """A case found for a query."""
 
-    __slots__ = ("_asked", "_row", "score")
+    __slots__ = ("_asked", "_case", "_position", "score")
 
-    def __init__(self, row: Sequence[Any], score: float, asked: Asked) -> None:
-        self._row, self.score, self._asked = row, score, asked
-
-    @property
-    def id(self) -> str:
-        return self._row[1]
-
-    @property
-    def text(self) -> str:
-        return self._row[2]
-
-    @property
-    def answer(self) -> str:
-        return self._row[3]
+    def __init__(self, position: int, score: float, asked: Asked) -> None:
+        self._position, self.score, self._asked = position, score, asked
+        self._case: Case | None = None
 
     @property
     def case(self) -> Case:
-        return as_case(self._row)
+        """As it was at the time of the search."""
+        if self._case is None:
+            self._case = self._asked.view.case(self._position)
+        return self._case
+
+    @property
+    def id(self) -> str:
+        return self.case.id
+
+    @property
+    def text(self) -> str:
+        return self.case.text
+
+    @property
+    def answer(self) -> str:
+        return self.case.answer
 
     @property
     def fields(self) -> dict[str, str]:

@@ -19,6 +19,7 @@ from gongdan.errors import ColumnError, StorageError
 from gongdan.methods.bm25.index import Bm25, Segment
 from gongdan.methods.names import FAST, retriever_class
 from gongdan.methods.protocols import Corpus, Retriever
+from gongdan.store.case import Case
 from gongdan.store.transaction import Reader, State, Writer
 from gongdan.tables.cells import as_text, plain
 from gongdan.text.dictionary import Dictionary
@@ -128,9 +129,10 @@ class View:
     def method(self) -> str:
         return self.settings.get("method", FAST)
 
-    @cached_property
-    def serials(self) -> np.ndarray:
-        return np.concatenate([part.block.serials for part in self.parts])
+    def case(self, position: int) -> Case:
+        main, tail = (part.block for part in self.parts)
+        beyond = position - len(main.serials)
+        return main.case(position) if beyond < 0 else tail.case(beyond)
 
     @cached_property
     def everything(self) -> Corpus:

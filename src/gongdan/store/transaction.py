@@ -5,7 +5,6 @@ import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import BindParameter, Connection, Executable, Row, bindparam, func, select
@@ -18,7 +17,6 @@ _KEYS_A_QUERY = 900  # under the lowest limit on bound parameters
 _KEYS: BindParameter[Any] = bindparam("keys", expanding=True)
 
 _STATE = select(state.c.revision, state.c.generation, state.c.last_serial, state.c.settings)
-_ALL_CASES = str(select(cases))
 _BY_ID = select(cases).where(cases.c.id.in_(_KEYS))
 _AFTER = select(cases).where(cases.c.serial > bindparam("after")).order_by(cases.c.serial)
 _CODES_AFTER = select(codes).where(codes.c.serial > bindparam("after"))
@@ -54,12 +52,6 @@ class Reader:
 
     def rows_after(self, serial: int) -> Sequence[Row]:
         return self._connection.execute(_AFTER, {"after": serial}).all()
-
-    def rows_by_serial(self, serials: Sequence[int]) -> dict[int, Row]:
-        # Every search ends here. Binding the numbers one by one would take longer than the query.
-        listed = ",".join(map("{:d}".format, serials)) or "NULL"
-        rows = self._connection.exec_driver_sql(f"{_ALL_CASES} WHERE serial IN ({listed})").all()
-        return dict(zip(map(itemgetter(0), rows), rows, strict=True))
 
     def rows_by_id(self, ids: Sequence[str]) -> dict[str, Row]:
         found = (self._connection.execute(_BY_ID, {"keys": chunk}).all() for chunk in _chunks(ids))

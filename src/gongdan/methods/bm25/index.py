@@ -5,13 +5,14 @@ scores exactly like one built afresh.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 from numba import njit
 
 from gongdan import parallel
-from gongdan.methods.bm25.kernel import add_term, search_segment
+from gongdan.methods.bm25.kernel import Scales, add_term, search_segment
 from gongdan.methods.bm25.postings import Postings
 from gongdan.methods.bm25.terms import terms_of
 from gongdan.methods.ranking import Ranking
@@ -50,16 +51,23 @@ class Bm25:
         self._count = int(np.count_nonzero(live))
         self._mean_length = max(int(lengths.sum(where=live)), 1) / max(self._count, 1)
         self._parameters = Parameters.for_length(self._mean_length)
-        self._damping = self._damping_of(lengths.astype(np.float32))
-        self._damping[~live] = np.inf
+        self._scales = [
+            self._scales_of(segment.postings, live[first:end])
+            for segment, (first, end) in zip(segments, pairwise(self._bounds), strict=True)
+        ]
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        postings, live = Postings.build(*terms_of(texts)), np.ones(len(texts), bool)
+        postings, live = Postings.of_texts(texts), np.ones(len(texts), bool)
         return cls([Segment(postings, postings.frequencies(live))], live, np.arange(len(texts)))
 
     def search(self, texts: Sequence[str], k: int, allowed: np.ndarray | None = None) -> Ranking:
-        damping = self._damping if allowed is None else np.where(allowed, self._damping, np.inf)
+        scales = self._scales
+        if allowed is not None:
+            scales = [
+                own._replace(blank=own.blank + _blank(allowed[first:end]))
+                for own, (first, end) in zip(scales, pairwise(self._bounds), strict=True)
+            ]
         ranking = Ranking.empty(len(texts), k)
 
         def search_share(rows: slice) -> None:
@@ -67,7 +75,7 @@ class Bm25:
             for number, segment in enumerate(self._segments):
                 first, end = self._bounds[number : number + 2]
                 if end > first:
-                    where = (segment.postings, damping[first:end], first, self._ties)
+                    where = (segment.postings, scales[number], first, self._ties)
                     found = (ranking.positions[rows], ranking.scores[rows])
                     search_segment(*where, terms[number], weights, offsets, *found)
 
@@ -79,16 +87,23 @@ class Bm25:
         terms, weights, offsets = self._queries(texts)
         scores = np.zeros(positions.shape, np.float32)
         for number, segment in enumerate(self._segments):
-            first, end = self._bounds[number : number + 2]
-            where = (segment.postings, self._damping[first:end], positions - first)
+            first = self._bounds[number]
+            where = (segment.postings, self._scales[number], positions - first)
             _score_rows(*where, terms[number], weights, offsets, scores)
         lengths = np.diff(offsets)
         totals = np.bincount(np.repeat(np.arange(len(texts)), lengths), weights, len(texts))
         return scores / np.maximum(totals / (1 + self._damping_of(lengths)), 1e-9)[:, None]
 
+    def _scales_of(self, postings: Postings, live: np.ndarray) -> Scales:
+        damping, counts = self._damping_of(postings.lengths), postings.shape_counts.astype("f4")
+        gains = counts / (counts + self._damping_of(postings.shape_lengths))
+        return Scales(damping, damping.min(initial=np.inf), gains, _blank(live))
+
     def _damping_of(self, lengths: np.ndarray) -> np.ndarray:
         k1, b, _ = self._parameters
-        return lengths * np.float32(k1 * b / self._mean_length) + np.float32(k1 * (1 - b))
+        return lengths.astype("f4") * np.float32(k1 * b / self._mean_length) + np.float32(
+            k1 * (1 - b)
+        )
 
     def _queries(self, texts: Sequence[str]) -> _Queries:
         keys, offsets = terms_of(texts)
@@ -100,6 +115,10 @@ class Bm25:
             keys, frequency, offsets, self._count, self._parameters.pair_weight
         )
         return _Queries([found[order] for found in terms], weights, offsets)
+
+
+def _blank(included: np.ndarray) -> np.ndarray:
+    return np.where(included, np.float32(0), np.float32(-np.inf))
 
 
 @njit(cache=True, nogil=True)
@@ -129,7 +148,7 @@ def _weigh(
 @njit(cache=True, nogil=True)
 def _score_rows(
     index: Postings,
-    damping: np.ndarray,
+    scales: Scales,
     documents: np.ndarray,
     terms: np.ndarray,
     weights: np.ndarray,
@@ -137,10 +156,10 @@ def _score_rows(
     scores: np.ndarray,
 ) -> None:
     for query in range(len(documents)):
-        places = np.flatnonzero((documents[query] >= 0) & (documents[query] < len(damping)))
+        places = np.flatnonzero((documents[query] >= 0) & (documents[query] < len(scales.damping)))
         candidates = documents[query][places].astype(np.int32)
         sums = np.zeros(len(places), np.float32)
         for entry in range(offsets[query], offsets[query + 1]):
-            add_term(index, terms[entry], weights[entry], damping, candidates, sums)
+            add_term(index, terms[entry], weights[entry], scales, candidates, sums)
         for entry in range(len(places)):
             scores[query, places[entry]] = sums[entry]

@@ -5,6 +5,8 @@ document into the top k, they are looked up only for the documents still in the 
 document's score is summed in the same order either way, so pruning changes no result.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -19,6 +21,15 @@ _ROUNDING = np.float32(1.0001)
 _REST_SHARE = np.float32(0.35)
 
 
+class Scales(NamedTuple):
+    """What a segment's scores take from the base as it is now."""
+
+    damping: np.ndarray  # for each document, from its length
+    least_damping: np.float32
+    gains: np.ndarray  # count / (count + damping), for each of the postings' shapes
+    blank: np.ndarray  # each document's starting total: 0, or -inf to leave it out
+
+
 @njit(inline="always")
 def _gain(weight: float, count: int, damping: float) -> np.float32:
     return weight * (np.float32(count) / (np.float32(count) + damping))
@@ -26,13 +37,12 @@ def _gain(weight: float, count: int, damping: float) -> np.float32:
 
 @inner_loop
 def _add_list(
-    index: Postings, term: int, weight: float, damping: np.ndarray, totals: np.ndarray
+    index: Postings, term: int, weight: float, scales: Scales, totals: np.ndarray
 ) -> None:
     documents = index.documents[index.starts[term] : index.starts[term + 1]]
-    counts = index.counts[index.starts[term] : index.starts[term + 1]]
+    shapes, gains = index.shapes[index.starts[term] : index.starts[term + 1]], scales.gains
     for entry in range(len(documents)):
-        document = np.uint32(documents[entry])
-        totals[document] += _gain(weight, counts[entry], damping[document])
+        totals[np.uint32(documents[entry])] += weight * gains[shapes[entry]]
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -40,15 +50,21 @@ def add_term(
     index: Postings,
     term: int,
     weight: float,
-    damping: np.ndarray,
+    scales: Scales,
     candidates: np.ndarray,
     totals: np.ndarray,
 ) -> None:
     """Add one term to the totals of a few documents."""
     documents = index.documents[index.starts[term] : index.starts[term + 1]]
+    if index.dense_rows[term] >= 0:
+        dense = index.dense_counts[index.dense_rows[term]]
+        for place in range(len(candidates)):
+            document = np.uint32(candidates[place])
+            totals[place] += _gain(weight, dense[document], scales.damping[document])
+        return
     if not len(documents):
         return
-    counts = index.counts[index.starts[term] :]
+    shapes = index.shapes[index.starts[term] :]
     # All the binary searches take each step together, so none waits on its own last read.
     entries, span = np.zeros(len(candidates), np.uint32), np.uint32(len(documents))
     while span > 1:
@@ -58,8 +74,8 @@ def add_term(
             entries[place] += half * np.uint32(beyond)
         span = np.uint32(span - half)
     for place in range(len(candidates)):
-        count = counts[entries[place]] * (documents[entries[place]] == candidates[place])
-        totals[place] += _gain(weight, count, damping[np.uint32(candidates[place])])
+        gain = weight * scales.gains[shapes[entries[place]]]
+        totals[place] += gain * np.float32(documents[entries[place]] == candidates[place])
 
 
 @inner_loop
@@ -77,7 +93,7 @@ def _score_to_beat(
     index: Postings,
     terms: np.ndarray,
     weights: np.ndarray,
-    damping: np.ndarray,
+    scales: Scales,
     totals: np.ndarray,
     ties: np.ndarray,
     k: int,
@@ -92,14 +108,14 @@ def _score_to_beat(
         start = _next_above(totals, start + LANES, scores[-1])
     if scores[-1] > 0:
         for place in range(len(terms)):
-            add_term(index, terms[place], weights[place], damping, leaders, scores)
+            add_term(index, terms[place], weights[place], scales, leaders, scores)
     return scores.min()
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def search_segment(
     index: Postings,
-    damping: np.ndarray,
+    scales: Scales,
     first_position: int,
     ties: np.ndarray,
     all_terms: np.ndarray,
@@ -108,17 +124,18 @@ def search_segment(
     positions: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Improve each query's row of the ranking. A document of infinite `damping` never scores."""
-    size, k = len(damping), scores.shape[1]
-    least_damping = damping.min()
+    """Improve each query's row of the ranking."""
+    size, k, blank = len(scales.damping), scores.shape[1], scales.blank
     totals = np.zeros(padded(size), np.float32)
     candidates, sums = np.empty(size + 1, np.int32), np.empty(size + 1, np.float32)
     for query in range(len(offsets) - 1):
         terms = all_terms[offsets[query] : offsets[query + 1]]
         weights = all_weights[offsets[query] : offsets[query + 1]]
+        for document in range(size):
+            totals[document] = blank[document]
         rest = np.zeros(len(terms) + 1, np.float32)
         for place in range(len(terms) - 1, -1, -1):
-            most = _gain(weights[place], index.highest_count[terms[place]], least_damping)
+            most = _gain(weights[place], index.highest_count[terms[place]], scales.least_damping)
             rest[place] = rest[place + 1] + most * _ROUNDING
 
         to_beat, done, read, next_estimate = scores[query, -1], 0, 0, size // 5 + 8 * k
@@ -126,10 +143,10 @@ def search_segment(
             listed = index.starts[terms[done] + 1] - index.starts[terms[done]]
             if read + listed > next_estimate and read >= k:
                 left = terms[done:], weights[done:]
-                to_beat = max(to_beat, _score_to_beat(index, *left, damping, totals, ties, k))
+                to_beat = max(to_beat, _score_to_beat(index, *left, scales, totals, ties, k))
                 next_estimate = 6 * (read + listed)
                 continue
-            _add_list(index, terms[done], weights[done], damping, totals)
+            _add_list(index, terms[done], weights[done], scales, totals)
             done, read = done + 1, read + listed
 
         to_beat /= _ROUNDING
@@ -140,10 +157,9 @@ def search_segment(
                 candidates[count], sums[count] = document, totals[document]
                 count += totals[document] > floor
             start = _next_above(totals, start + LANES, floor)
-        totals[:] = 0
 
         for place in range(done, len(terms)):
-            add_term(index, terms[place], weights[place], damping, candidates[:count], sums)
+            add_term(index, terms[place], weights[place], scales, candidates[:count], sums)
             kept = 0
             for entry in range(count):
                 candidates[kept], sums[kept] = candidates[entry], sums[entry]
