@@ -11,8 +11,6 @@ import numpy as np
 
 from gongdan.bundle import Bundle
 from gongdan.methods.bm25.postings import Postings
-from gongdan.store.case import Case
-from gongdan.store.transaction import as_case
 from gongdan.tables.cells import plain
 from gongdan.text.dictionary import Dictionary
 
@@ -46,9 +44,10 @@ class Block:
             Postings.build(np.array(keys, np.int64), np.cumsum([0, *map(len, fields)])),
         )
 
-    def case(self, position: int) -> Case:
-        record = self.records[self.record_starts[position] : self.record_starts[position + 1]]
-        return as_case([position, *record.tobytes().decode("utf-8").split("\0")])
+    def record(self, position: int) -> list[str]:
+        # Memory views index several times quicker than arrays do.
+        starts = self.record_starts.data
+        return str(self.records.data[starts[position] : starts[position + 1]], "utf-8").split("\0")
 
     def snapshot(self) -> dict[str, bytes]:
         bundle = Bundle("index")

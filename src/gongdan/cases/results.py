@@ -7,6 +7,7 @@ from gongdan.cases.view import View
 from gongdan.methods.bm25.terms import shared_phrases
 from gongdan.methods.protocols import Retriever
 from gongdan.store.case import Case
+from gongdan.store.transaction import as_case
 
 
 @dataclass(frozen=True)
@@ -27,30 +28,33 @@ class Asked:
 class Hit:
     """A case found for a query."""
 
-    __slots__ = ("_asked", "_case", "_position", "score")
+    __slots__ = ("_asked", "_position", "_record", "score")
 
     def __init__(self, position: int, score: float, asked: Asked) -> None:
         self._position, self.score, self._asked = position, score, asked
-        self._case: Case | None = None
+        self._record: list[str] | None = None
+
+    def _read(self) -> list[str]:
+        if self._record is None:
+            self._record = self._asked.view.record(self._position)
+        return self._record
 
     @property
     def case(self) -> Case:
         """As it was at the time of the search."""
-        if self._case is None:
-            self._case = self._asked.view.case(self._position)
-        return self._case
+        return as_case([self._position, *self._read()])
 
     @property
     def id(self) -> str:
-        return self.case.id
+        return self._read()[0]
 
     @property
     def text(self) -> str:
-        return self.case.text
+        return self._read()[1]
 
     @property
     def answer(self) -> str:
-        return self.case.answer
+        return self._read()[2]
 
     @property
     def fields(self) -> dict[str, str]:

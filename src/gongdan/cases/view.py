@@ -19,7 +19,6 @@ from gongdan.errors import ColumnError, StorageError
 from gongdan.methods.bm25.index import Bm25, Segment
 from gongdan.methods.names import FAST, retriever_class
 from gongdan.methods.protocols import Corpus, Retriever
-from gongdan.store.case import Case
 from gongdan.store.transaction import Reader, State, Writer
 from gongdan.tables.cells import as_text, plain
 from gongdan.text.dictionary import Dictionary
@@ -129,10 +128,11 @@ class View:
     def method(self) -> str:
         return self.settings.get("method", FAST)
 
-    def case(self, position: int) -> Case:
-        main, tail = (part.block for part in self.parts)
+    def record(self, position: int) -> list[str]:
+        """A case's id, text, answer and fields, as stored."""
+        main, tail = self.parts[0].block, self.parts[1].block
         beyond = position - len(main.serials)
-        return main.case(position) if beyond < 0 else tail.case(beyond)
+        return main.record(position) if beyond < 0 else tail.record(beyond)
 
     @cached_property
     def everything(self) -> Corpus:

@@ -79,7 +79,7 @@ class Bm25:
                     found = (ranking.positions[rows], ranking.scores[rows])
                     search_segment(*where, terms[number], weights, offsets, *found)
 
-        parallel.each(search_share, parallel.shares(len(texts), smallest=8, largest=128))
+        parallel.each(search_share, parallel.shares(len(texts), smallest=8, largest=600))
         return ranking
 
     def closeness(self, texts: Sequence[str], positions: np.ndarray) -> np.ndarray:
