@@ -23,6 +23,7 @@ from transformers import (
 
 ENCODER = "google-bert/bert-base-chinese"
 BATCH = 32
+EPOCHS = 3
 
 
 def sorted_batches(tokenizer: Any, *sides: list[str]) -> list[tuple[list[int], Any]]:
@@ -41,21 +42,27 @@ def predict(forward: Any, tokenizer: Any, *sides: list[str]) -> np.ndarray:
     return predicted
 
 
-def fine_tune(folder: Path, out: Path, sides: list[str], epochs: int) -> dict[str, Any]:
-    *train, labels = columns(folder / "train.csv", *sides, "label")
-    *test, truth = columns(folder / "test.csv", *sides, "label")
+def fine_tune(folder: Path, out: Path) -> dict[str, Any]:
+    train, labels = columns(folder / "train.csv", "text", "label")
+    test, truth = columns(folder / "test.csv", "text", "label")
     classes, targets = np.unique(labels, return_inverse=True)
     start = time.perf_counter()
     torch.manual_seed(0)
     random.seed(0)
     tokenizer = AutoTokenizer.from_pretrained(ENCODER)
     model = AutoModelForSequenceClassification.from_pretrained(ENCODER, num_labels=len(classes))
-    batches = sorted_batches(tokenizer, *train)
-    steps = epochs * len(batches)
-    optimiser = torch.optim.AdamW(model.parameters(), lr=5e-5, fused=True)
+    batches = sorted_batches(tokenizer, train)
+    steps = EPOCHS * len(batches)
+    # At the usual rate, three epochs leave the rare ones among many classes unlearned.
+    body_rate, head_rate = (1e-4, 1e-3) if len(classes) > 50 else (5e-5, 5e-5)
+    groups = [
+        {"params": model.bert.parameters(), "lr": body_rate},
+        {"params": model.classifier.parameters(), "lr": head_rate},
+    ]
+    optimiser = torch.optim.AdamW(groups, fused=True)
     schedule = get_linear_schedule_with_warmup(optimiser, steps // 10, steps)
     model.train()
-    for _ in range(epochs):
+    for _ in range(EPOCHS):
         random.shuffle(batches)
         for rows, batch in batches:
             with torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported()):
@@ -67,7 +74,7 @@ def fine_tune(folder: Path, out: Path, sides: list[str], epochs: int) -> dict[st
             optimiser.zero_grad()
     seconds = time.perf_counter() - start
     model.eval().save_pretrained(out)
-    predicted = classes[predict(lambda batch: model(**batch).logits, tokenizer, *test)]
+    predicted = classes[predict(lambda batch: model(**batch).logits, tokenizer, test)]
     return {
         "train_seconds": seconds,
         "accuracy": accuracy_score(truth, predicted),
@@ -122,8 +129,7 @@ def int8_session(folder: Path, tokenizer: Any) -> Any:
 def trained(data: Path, work: Path, name: str) -> tuple[Path, dict[str, Any]]:
     """The fine-tuned model's folder and its figures, trained on first use."""
     out = work / f"bert-{name}"
-    sides, epochs = (["text1", "text2"], 2) if name.endswith("-pairs") else (["text"], 3)
-    return out, kept(out / "figures.json", lambda: fine_tune(data / name, out, sides, epochs))
+    return out, kept(out / "figures.json", lambda: fine_tune(data / name, out))
 
 
 if __name__ == "__main__":

@@ -28,10 +28,23 @@ if __name__ == "__main__":
         model, base = Path(scratch, "model"), Path(scratch, "base")
         timed("--help", "--help")
         timed("train", "train", data / "news-titles" / "train.csv", "-o", model)
-        for rows, suffix in ((100, "xlsx"), (100_000, "xlsx"), (100_000, "csv"), (1_000_000, "csv")):
+        for rows, suffix in (
+            (100, "xlsx"),
+            (100_000, "xlsx"),
+            (100_000, "csv"),
+            (1_000_000, "csv"),
+        ):
             table, output = Path(scratch, f"{rows}.{suffix}"), Path(scratch, f"out.{suffix}")
             write_table(table, ["id", "text"], ([n, texts[n % len(texts)]] for n in range(rows)))
             timed(f"classify {table.name}", "classify", model, table, "-o", output)
         timed("cases add 100000.csv", "cases", "add", base, Path(scratch, "100000.csv"))
         for command in ("search", "ask"):
-            timed(f"{command} 100.xlsx", command, base, "--queries", Path(scratch, "100.xlsx"), "-o", output)
+            timed(
+                f"{command} 100.xlsx",
+                command,
+                base,
+                "--queries",
+                Path(scratch, "100.xlsx"),
+                "-o",
+                output,
+            )

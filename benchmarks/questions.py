@@ -5,10 +5,16 @@ import shutil
 import time
 from pathlib import Path
 
-from harness import SEARCH_SETS, arguments, columns, kept, search_set, show
+from harness import PAIR_SETS, SEARCH_SETS, arguments, columns, kept, search_set, show
 from match import trained
 
 from gongdan import CaseBase
+from gongdan.cases.answering import CANDIDATES, MATCHER_THRESHOLD, Answerer
+from gongdan.cases.trial import Trial
+from gongdan.match import training
+from gongdan.match.pairs import as_answers, labelled_pairs, with_splits
+from gongdan.methods.bm25.index import Bm25
+from gongdan.methods.protocols import Options
 
 
 def fitted(path: Path, cases: list[dict[str, str]], method: str, **options: object) -> CaseBase:
@@ -56,11 +62,32 @@ def ask(source: Path, pairs: Path) -> None:
     )
 
 
+def defaults(folder: Path) -> None:
+    """The precision of the two default thresholds, rehearsed on training pairs."""
+    firsts, seconds, labels = columns(folder / "train.csv", "text1", "text2", "label")
+    pairs = labelled_pairs(firsts, seconds, as_answers(labels), 0)
+    train, held = (pairs.subset(rows) for rows in pairs.splits[0])
+    judge = training.train(with_splits(train, 0), "fast", Options())
+    for answerer, asked in ((Answerer(), pairs), (Answerer(judge, MATCHER_THRESHOLD), held)):
+        trial = Trial.of(asked, 0)
+        found = Bm25.of(trial.stored).search(trial.queries, CANDIDATES).positions.tolist()
+        candidates = [[(trial.stored[p], 0.0) for p in row if p >= 0] for row in found]
+        verdicts = answerer.verdicts(trial.queries, candidates)
+        judged = [
+            known[row[verdict.place]]
+            for verdict, row, known in zip(verdicts, found, trial.verdicts, strict=True)
+            if verdict.score >= answerer.threshold and row[verdict.place] in known
+        ]
+        show(f"{folder.name} at {answerer.threshold}", right=sum(judged), of=len(judged))
+
+
 if __name__ == "__main__":
     parser = arguments(__doc__, SEARCH_SETS)
     setups = ["fast", "fast+pairs", "accurate", "accurate+pairs", "accurate+pairs+matcher"]
-    parser.add_argument("--setups", nargs="+", default=setups)
+    parser.add_argument("--setups", nargs="*", default=setups)
     args = parser.parse_args()
+    for name in PAIR_SETS:
+        defaults(args.data / name)
     for name in args.sets:
         ids, texts, _, _ = search_set(args.data / name)
         cases = [{"id": key, "text": text} for key, text in zip(ids, texts, strict=True)]

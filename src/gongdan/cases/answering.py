@@ -14,9 +14,9 @@ from gongdan.text.questions import Question, difference, usual_forms
 
 CANDIDATES = 5
 RERANKED = 10
-# Measured on public training pairs; see docs/questions.md.
-WORDING_THRESHOLD = 0.85
-MATCHER_THRESHOLD = 0.95
+# Measured on public training pairs; see docs/benchmarks.md.
+WORDING_THRESHOLD = 0.9
+MATCHER_THRESHOLD = 0.98
 
 GREETING, NOTHING_CLOSE = "no question", "nothing close enough"
 

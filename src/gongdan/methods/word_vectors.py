@@ -21,7 +21,7 @@ class WordVectors:
     vectors: np.ndarray
 
 
-def train_vectors(sentences: Sequence[Sequence[str]], seed: int, skip_gram: bool) -> WordVectors:
+def train_vectors(sentences: Sequence[Sequence[str]], seed: int) -> WordVectors:
     require("vectors", "Training word vectors")
     from gensim.models import Word2Vec
 
@@ -32,7 +32,7 @@ def train_vectors(sentences: Sequence[Sequence[str]], seed: int, skip_gram: bool
     model = Word2Vec(
         sample,
         vector_size=DIMENSIONS,
-        sg=int(skip_gram),
+        sg=1,
         min_count=1 if total < 100_000 else 2,
         epochs=int(np.clip(_WORDS_TO_READ // total, 3, 40)),
         seed=seed,

@@ -17,7 +17,7 @@ _LONGEST = 256
 
 
 class Encoder(nn.Module):
-    def __init__(self, folder: Path, depth: int | None = None, dropout: float = 0.0) -> None:
+    def __init__(self, folder: Path, depth: int | None = None) -> None:
         super().__init__()
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -49,7 +49,7 @@ class Encoder(nn.Module):
             self.tags.data[SECOND_TEXT::2] = types.weight.data[1] - types.weight.data[0]
         for module in self.body.modules():
             if isinstance(module, nn.Dropout):
-                module.p = dropout
+                module.p = 0.0  # drawing the masks is slow on a CPU, and these runs are short
 
     def forward(self, pieces: Sequence[Piece]) -> torch.Tensor:
         states, mask = self.states(pieces)

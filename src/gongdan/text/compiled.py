@@ -1,7 +1,7 @@
 """How the innermost kernels are compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from numba import njit
 
@@ -14,4 +14,5 @@ def inner_loop(function: Function) -> Function:
     Without numba's runtime, passing an array on costs no atomic reference count. Those took most
     of the time in loops over single features.
     """
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", _nrt=False)(function))
+    options: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
+    return cast(Function, njit(**options)(function))

@@ -10,7 +10,6 @@ from gongdan.text.dictionary import Dictionary
 from gongdan.text.folding import tidy
 
 NOUN, ADJECTIVE, VERB, OTHER = range(4)
-CLASS_NAMES = ("noun", "adjective", "verb", "other")
 
 _CODE = re.compile(r"([a-z0-9]+(?:[-.][a-z0-9]+)*)")
 _NEGATION = re.compile("[不没无未非别勿否]")

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 FEWEST_VALIDATION_ROWS = 30
 _VALIDATION_ROWS = (400, 3000)  # an eighth of the rows, within these bounds where possible
 _LAYERS_A_TEXT = 2.4
+_MOST_REPEATS = 10
 
 
 @dataclass(frozen=True)
@@ -92,12 +93,13 @@ def _pooled(stage: Stage, linear: HeldOut, validation: HeldOut) -> HeldOut:
     """The cascade's scores for calibration, from as many rows as possible.
 
     Every cross-validated row that passes the gate counts. The validation rows that do not are
-    repeated, to stand for all the others like them.
+    repeated, to stand for the others like them. Where they are too few for that, the rest keep
+    the linear model's scores, which errs on the cautious side.
     """
     unsure = stage.gate.unsure(linear.scores)
-    sure = np.delete(np.arange(len(linear.rows)), unsure)
     encoded = np.flatnonzero(np.isin(validation.rows, linear.rows[unsure]))
-    repeated = np.resize(encoded, len(unsure) if len(encoded) else 0)
-    scores = [linear.scores[sure] * np.float32(stage.gate.sharpness), validation.scores[repeated]]
-    rows = np.concatenate([linear.rows[sure], validation.rows[repeated]])
+    repeated = np.resize(encoded, min(len(unsure), _MOST_REPEATS * len(encoded)))
+    alone = np.delete(np.arange(len(linear.rows)), unsure[: len(repeated)])
+    scores = [linear.scores[alone] * np.float32(stage.gate.sharpness), validation.scores[repeated]]
+    rows = np.concatenate([linear.rows[alone], validation.rows[repeated]])
     return HeldOut(rows, np.vstack(scores), validation.chosen)

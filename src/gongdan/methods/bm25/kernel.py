@@ -31,7 +31,7 @@ class Scales(NamedTuple):
 
 
 @njit(inline="always")
-def _gain(weight: float, count: int, damping: float) -> np.float32:
+def _gain(weight: float, count: int, damping: np.float32) -> np.float32:
     return weight * (np.float32(count) / (np.float32(count) + damping))
 
 

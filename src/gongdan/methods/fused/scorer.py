@@ -74,7 +74,7 @@ class FusedScorer:
         if isinstance(vectors, Path):
             vectors = read_vectors(vectors)
         sentences = [[word.text for word in tagged_words(text, dictionary)] for text in texts]
-        vectors = vectors or train_vectors(sentences, seed, skip_gram=True)
+        vectors = vectors or train_vectors(sentences, seed)
         if settings.measure == PRODUCT:
             return cls(*_smooth_inverse_frequency(sentences, vectors), settings, dictionary)
         holders = Counter(word for sentence in sentences for word in dict.fromkeys(sentence))
