@@ -82,6 +82,8 @@ def test_any_saved_form_reads_like_the_clean_one(tmp_path, rows, separator, enco
             [["text", "label"], ["停电", ""], ["电费", ""], ["报装", ""]],
         ),
         ("a.csv", "```csv\ntext,n\n停电了\0,1\n```\n", [["text", "n"], ["停电了\0", "1"]]),
+        ("a.csv", "text\n停电,有漏电现象\n电费高\n", [["text"], ["停电,有漏电现象"], ["电费高"]]),
+        ("a.txt", "有漏电现象，还有电费问题\n", [["text"], ["有漏电现象，还有电费问题"]]),
         ("a.csv", "sep=;\ntext;label\n停电;甲\n", [["text", "label"], ["停电", "甲"]]),
         ("a.csv", ",text\n0,停电\n1,电费\n", [["column_1", "text"], ["0", "停电"], ["1", "电费"]]),
         (

@@ -101,9 +101,9 @@ def find_dialect(file: TextFile, wanted: Sequence[str]) -> Dialect | None:
         if not widths:
             continue
         width, count = widths.most_common(1)[0]
-        named = max(named_columns(row, wanted) * (len(row) > 1) for row in rows[:30])
         # Prose is full of commas, so these split it only where a header shows that they should.
         needs_names = separator in "，；" or (free_text and separator != "\t")
+        named = max(named_columns(row, wanted, needs_names) * (len(row) > 1) for row in rows[:30])
         if needs_names:
             plausible = named > 1
         else:
@@ -112,9 +112,9 @@ def find_dialect(file: TextFile, wanted: Sequence[str]) -> Dialect | None:
         if plausible and merit > best_merit:
             best, best_merit = dialect, merit
     single, rows = _readable(_NO_SEPARATOR, sample, file.path)
-    if rows and named_columns(rows[0], wanted) and best_merit[0] == 0:
+    if rows and named_columns(rows[0], wanted) and best_merit[0] < 2:
         # One known name on the first line, unless it is a title above a real table.
-        return best if best and best_merit[1] > 0.9 and len(rows) > 5 else single
+        return best if best and best_merit[1] > 0.9 and len(rows) > 10 else single
     return best or (None if free_text else single)
 
 

@@ -12,10 +12,13 @@ _ROWS_SEARCHED = 30
 _NOT_A_NAME = re.compile(r"^[\d\s./:-]+$|[:：。，]|^#\s")
 
 
-def named_columns(cells: Sequence[Cell], wanted: Sequence[str]) -> int:
-    """How many cells are column names that the user gave or that desks commonly use."""
+def named_columns(cells: Sequence[Cell], wanted: Sequence[str], prose: bool = False) -> int:
+    """How many cells are column names that the user gave or that desks commonly use.
+
+    Cells that may be `prose` must be such a name whole, and not merely end like one.
+    """
     asked = {plain(name) for name in wanted}
-    alone = sum(not is_blank(cell) for cell in cells) == 1
+    alone = prose or sum(not is_blank(cell) for cell in cells) == 1
     return sum(plain(c) in asked or (_is_name(c) and is_known(c, alone)) for c in cells)
 
 
