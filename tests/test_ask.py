@@ -34,7 +34,6 @@ SAME = [
     ("有没有手续费", "有手续费吗？"),
     ("可不可以提前还款", "能否提前还款"),
     ("退款到账了没有", "退款到账了吗"),
-    ("苹果和梨能一起储存吗", "梨和苹果能一起储存吗"),
     ("电机无法启动", "电机不能启动"),
     ("吃糖多会得糖尿病不", "吃糖多会得糖尿病吗"),
     ("你好，请问如何缴纳电费？谢谢", "怎么交电费"),
@@ -64,6 +63,11 @@ def test_rewordings_are_answered(tmp_path, first, second):
         for stored, asked in ((first, second), (second, first)):
             base.add({"id": 1, "text": stored, "answer": "答"})
             assert base.ask(asked).answer == "答"
+
+
+def test_things_joined_by_and_may_change_places():
+    forms = usual_forms(["苹果和梨能一起储存吗", "梨和苹果能一起储存吗"])
+    assert difference(*map(Question, forms)) is None
 
 
 @pytest.fixture
