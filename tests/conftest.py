@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import random
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -150,7 +151,9 @@ def make_encoder(tmp_path_factory):
     vocabulary = ["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", *sorted(set("".join(words)))]
 
     def make(kind="bert", **settings):
-        folder = tmp_path_factory.mktemp("编码器")
+        # tokenizers takes every path as UTF-8, which holds on Windows but not in a GBK Linux.
+        name = "编码器" if sys.getfilesystemencoding() == "utf-8" else "encoder"
+        folder = tmp_path_factory.mktemp(name)
         sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
         sizes |= {"hidden_dim" if kind == "distilbert" else "intermediate_size": 64}
         config = transformers.AutoConfig.for_model(
