@@ -9,6 +9,7 @@ import numpy as np
 
 from gongdan.bundle import Bundle
 from gongdan.match.judge import KIND, Judge
+from gongdan.methods.calibration import sigmoid
 from gongdan.methods.pairs.features import overlap
 from gongdan.text.questions import Question, difference, usual_forms
 
@@ -56,7 +57,7 @@ class Answerer:
         self, firsts: Sequence[str], seconds: Sequence[str], found: np.ndarray
     ) -> np.ndarray:
         if self.judge and self.blend:
-            return (1 + np.tanh(self.evidence(firsts, seconds, found) @ self.blend / 2)) / 2
+            return sigmoid(self.evidence(firsts, seconds, found) @ self.blend)
         if self.judge:
             return self.judge.chances(firsts, seconds)
         return overlap(usual_forms(firsts), usual_forms(seconds))

@@ -6,28 +6,25 @@ from typing import Any
 import numpy as np
 
 from gongdan.methods.protocols import NEVER
-from gongdan.text.folding import essences
 
 FOLDS = 5
 
 _LATEST_SHARE = 0.2
 
 
-def repeat_groups(texts: Sequence[str]) -> np.ndarray:
-    """One number a row, shared by texts that differ only in form, spacing or punctuation."""
+def repeat_groups(essences: Sequence[str]) -> np.ndarray:
+    """One number a row, shared by the texts that have the same essence."""
     seen: dict[str, int] = {}
-    return np.array([seen.setdefault(text, len(seen)) for text in essences(texts)])
+    return np.array([seen.setdefault(text, len(seen)) for text in essences])
 
 
-def random_folds(
-    groups: np.ndarray, targets: np.ndarray, seed: int, count: int = FOLDS
-) -> np.ndarray:
+def random_folds(groups: np.ndarray, targets: np.ndarray, seed: int) -> np.ndarray:
     """Deal each class's groups round the folds. A class's only group is never held out."""
     _, first_rows = np.unique(groups, return_index=True)
     classes = targets[first_rows]
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
     folds = np.empty(len(classes), dtype=np.int64)
-    folds[order] = np.arange(len(classes)) % count
+    folds[order] = np.arange(len(classes)) % FOLDS
     folds[np.bincount(classes)[classes] == 1] = NEVER
     return folds[groups]
 

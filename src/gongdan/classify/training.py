@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gongdan.classify.labels import Categories, as_paths
+from gongdan.classify.labels import Categories, as_paths, name_of
 from gongdan.classify.router import Router, Settings, Summary
 from gongdan.classify.splits import latest_fold, random_folds, repeat_groups
 from gongdan.errors import InputError
@@ -47,8 +47,8 @@ def prepare(
     times = None if dates is None else as_rows(dates)
     if len(texts) != len(paths) or (times is not None and len(times) != len(texts)):
         raise InputError(f"There are {len(texts)} texts; give as many labels, and dates if any.")
-    has_words = essences(texts)
-    usable = {row: path for row, path in enumerate(paths) if path and has_words[row]}
+    bare = essences(texts)
+    usable = {row: path for row, path in enumerate(paths) if path and bare[row]}
     categories = Categories.of(list(usable.values()))
     if len(categories.paths) > MAX_CLASSES:
         raise InputError(
@@ -56,7 +56,7 @@ def prepare(
             f"{MAX_CLASSES:,} classes. Check that the label column is the right one."
         )
     texts, targets = [texts[row] for row in usable], categories.numbers(list(usable.values()))
-    groups = repeat_groups(texts)
+    groups = repeat_groups([bare[row] for row in usable])
     if times is None:
         folds = random_folds(groups, targets, seed)
     else:
@@ -159,7 +159,7 @@ def _level_scores(data: Prepared, held: HeldOut) -> list[Any]:
     truth, predicted = data.examples.targets[held.rows], held.scores.argmax(axis=1)
     levels = []
     for depth in range(1, data.categories.depth + 1):
-        names = np.array(["/".join(path[:depth]) for path in data.examples.classes])
+        names = np.array([name_of(path[:depth]) for path in data.examples.classes])
         levels.append(score_labels(names[truth].tolist(), names[predicted].tolist()))
     return levels
 

@@ -11,6 +11,7 @@ import numpy as np
 from gongdan.bundle import Bundle
 from gongdan.errors import InputError
 from gongdan.files import PathLike
+from gongdan.methods.calibration import sigmoid
 from gongdan.methods.names import matcher_class
 from gongdan.methods.pairs.features import overlap
 from gongdan.methods.protocols import PairMethod
@@ -48,7 +49,7 @@ class Judge:
         self, scores: np.ndarray, firsts: Sequence[str], seconds: Sequence[str]
     ) -> np.ndarray:
         margins = (scores[:, 1] - scores[:, 0]).astype(np.float64)
-        chances = (1 + np.tanh((self.settings.slope * margins + self.settings.intercept) / 2)) / 2
+        chances = sigmoid(self.settings.slope * margins + self.settings.intercept)
         # Labelled pairs hold too few that differ in just one thing for a model to learn them.
         alike = overlap(firsts, seconds)
         for row in np.flatnonzero(alike >= _NEARLY_EQUAL).tolist():

@@ -18,6 +18,11 @@ def probabilities(scores: np.ndarray, sharpness: float) -> np.ndarray:
     return powers / powers.sum(axis=1, keepdims=True, dtype=np.float64)
 
 
+def sigmoid(log_odds: np.ndarray) -> np.ndarray:
+    """Through tanh, which cannot overflow."""
+    return (1 + np.tanh(log_odds / 2)) / 2
+
+
 def most_likely(scores: np.ndarray, sharpness: float) -> tuple[np.ndarray, np.ndarray]:
     """Each row's best class and its probability."""
     numbers, confidence = np.empty(len(scores), np.int64), np.empty(len(scores))

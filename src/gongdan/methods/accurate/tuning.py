@@ -107,10 +107,12 @@ def tune_stage(encoder: Encoder, task: Task, options: Options) -> tuple[Stage | 
     linear, truth = task.linear.scores, task.targets[task.linear.rows]
 
     sharpness, trials = fit_sharpness(linear, truth, task.ceiling), []
+    gates: dict[tuple[int, float], Gate] = {}
     for place, depth in enumerate(model.depths):
         for share in _SHARES[depth * _SHARES <= task.layers_a_row + 1e-9].tolist():
             gate = Gate.fit(linear, encoded[..., place], truth, sharpness, share, task.ceiling)
             found = quality(gate.applied(linear, encoded[..., place]), truth, task.ceiling)
+            gates[place, share] = gate
             trials.append((depth * share, found, place, share))
     best = max(trial[1] for trial in trials)
     _, _, place, share = min(trial for trial in trials if trial[1] >= best - _AS_GOOD)
@@ -119,9 +121,7 @@ def tune_stage(encoder: Encoder, task: Task, options: Options) -> tuple[Stage | 
     encoder.depth, encoder.head = model.depths[place], model.heads[place]
     rows = task.windows(task.linear.rows)
     served, number_format = export(encoder, [own[0] for own in rows])
-    unsure = Gate.fit(linear, encoded[..., place], truth, sharpness, share, task.ceiling).unsure(
-        linear
-    )
+    unsure = gates[place, share].unsure(linear)
     exported = np.zeros_like(linear)
     starts = np.cumsum([0, *(len(rows[row]) for row in unsure)])
     exported[unsure] = best_of_windows(served.run([p for row in unsure for p in rows[row]]), starts)
