@@ -118,3 +118,10 @@ def test_the_fused_similarity_study(run, tmp_path):
     write_csv(tmp_path / "q.csv", ["text", "relevant"], [("变压器漏油", "b"), ("小鸟", "a")])
     table = run("study", "fused-similarity", "c.csv", "--queries", "q.csv", "--json").json
     assert table[0]["MRR@10"] == table[-1]["MRR@10"] == 0.5
+
+
+def test_pairs_that_all_share_a_question_cannot_check_accurate(run, encoder, tmp_path):
+    rows = [("苹果怎么施肥", f"问题{number}", number % 2) for number in range(200)]
+    pairs = write_csv(tmp_path / "p.csv", HEADER, rows)
+    outcome = run("train-matcher", pairs, "-o", "m", "--method", "accurate", "--encoder", encoder)
+    outcome.refused("different questions", "--method fast")

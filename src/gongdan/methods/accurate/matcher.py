@@ -34,14 +34,13 @@ class PairCascade:
         from gongdan.methods.accurate.tuning import DEEPEST, Task, tune_stage
         from gongdan.neural.encoder import Encoder
 
-        split = pairs.holding_out(
-            pairs.splits[0].test[: int(np.clip(len(pairs.same) / 10, *_VALIDATION_PAIRS))]
-        )
-        if len(split.test) < FEWEST_VALIDATION_ROWS:
+        if not pairs.splits or len(pairs.splits[0].test) < FEWEST_VALIDATION_ROWS:
             raise InputError(
-                f"`accurate` needs about {5 * FEWEST_VALIDATION_ROWS} labelled pairs to check "
-                "itself on. Use --method fast until there are more."
+                f"`accurate` needs about {5 * FEWEST_VALIDATION_ROWS} labelled pairs, of different "
+                "questions, to check itself on. Use --method fast until there are more."
             )
+        most = int(np.clip(len(pairs.same) / 10, *_VALIDATION_PAIRS))
+        split = pairs.holding_out(pairs.splits[0].test[:most])
         # Neither stage trains on the validation pairs, so a base can fit its threshold on them.
         linear, held = PairModel.fit_on(pairs, split.train, options.seed)
         checked = pairs.subset(split.test)
