@@ -1,0 +1,1 @@
+"""Population searches that minimise a function inside a box."""
