@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 
 import pytest
+from databases import location, new_location, postgres  # noqa: F401
 from hypothesis import HealthCheck, settings
 
 from gongdan import Classifier

@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 
 from gongdan import Matcher
 from gongdan.match.pairs import labelled_pairs
-from gongdan.methods.names import MATCHERS
+from gongdan.methods.names import MATCHERS, PAIR_NETWORKS
 
 NEW, NEW_LABELS = question_pairs(120, seed=1)
 _PAIRS, _LABELS = question_pairs(600)
@@ -21,7 +21,8 @@ HEADER = ["text1", "text2", "label"]
 
 @pytest.fixture(scope="module", params=MATCHERS)
 def trained(request, encoder):
-    return Matcher(request.param, encoder=encoder).fit(*TRAINING)
+    chosen = {"epochs": 8, "vectors": "tf-idf"} if request.param in PAIR_NETWORKS else None
+    return Matcher(request.param, encoder=encoder, settings=chosen).fit(*TRAINING)
 
 
 def test_it_learns(trained):

@@ -13,7 +13,7 @@ import safetensors.numpy
 from gongdan.errors import OutputError, StorageError
 from gongdan.files import PathLike, sibling, unwritable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "gongdan.json"
 _SYSTEM_FILES = {"desktop.ini", "Thumbs.db", ".DS_Store"}
 

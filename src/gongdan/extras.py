@@ -4,7 +4,13 @@ from importlib.util import find_spec
 
 from gongdan.errors import SetupError
 
-_PACKAGES = {"train": ("torch", "transformers", "onnx"), "vectors": ("gensim",)}
+_PACKAGES = {
+    "train": ("torch", "transformers", "onnx"),
+    "vectors": ("gensim",),
+    "postgres": ("psycopg",),
+    "parquet": ("pyarrow",),
+    "ray": ("ray", "pyarrow", "pandas"),
+}
 _HINTS = {
     "train": " On Linux, first get PyTorch's CPU build: "
     "pip install torch --index-url https://download.pytorch.org/whl/cpu"

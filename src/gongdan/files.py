@@ -1,6 +1,7 @@
 """Writing a file so that a failure leaves nothing half-written and replaces no input."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +12,16 @@ from gongdan.errors import OutputError
 PathLike = str | os.PathLike[str]
 
 
-def protect_inputs(output: Path, *inputs: Path | None) -> None:
+def is_url(location: PathLike) -> bool:
+    """One letter before the colon would be a drive."""
+    return bool(re.match(r"\s*[A-Za-z][\w+]+:[/\\]", str(location)))
+
+
+def protect_inputs(output: Path, *inputs: PathLike | None) -> None:
     """Refuse an output that is an input, lies in an input folder or holds an input."""
     target = output.resolve()
-    for source in inputs:
-        if source is None or not source.exists():
+    for source in (Path(given) for given in inputs if given and not is_url(given)):
+        if not source.exists():
             continue
         same = target.exists() and target.samefile(source)
         if same or target.is_relative_to(source.resolve()) or target in source.resolve().parents:

@@ -28,24 +28,29 @@ class Scores:
     per_class: list[ClassScore]
 
 
-def _per_class(truth: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, ...]:
-    size = max(truth.max(), predicted.max()) + 1
+def per_class(truth: np.ndarray, predicted: np.ndarray, size: int = 0) -> tuple[np.ndarray, ...]:
+    """Precision, recall, F1 and support of each class number."""
+    size = size or max(truth.max(), predicted.max()) + 1
     support, chosen = np.bincount(truth, minlength=size), np.bincount(predicted, minlength=size)
     right = np.bincount(truth[truth == predicted], minlength=size)
     f1 = 2 * right / np.maximum(support + chosen, 1)
     return right / np.maximum(chosen, 1), right / np.maximum(support, 1), f1, support
 
 
+def macro_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
+    _, _, f1, support = per_class(truth, predicted)
+    return float(f1[support > 0].mean())
+
+
 def merit(truth: np.ndarray, predicted: np.ndarray) -> float:
     """What tuning maximises, on class numbers: the mean of accuracy and macro-F1."""
-    _, _, f1, support = _per_class(truth, predicted)
-    return float(f1[support > 0].mean() + np.mean(truth == predicted)) / 2
+    return (macro_f1(truth, predicted) + float(np.mean(truth == predicted))) / 2
 
 
 def score_labels(truth: Sequence[str], predicted: Sequence[str]) -> Scores:
     labels, numbers = np.unique([*truth, *predicted], return_inverse=True)
     actual, guessed = numbers[: len(truth)], numbers[len(truth) :]
-    precision, recall, f1, support = _per_class(actual, guessed)
+    precision, recall, f1, support = per_class(actual, guessed)
     present = np.flatnonzero(support)
     return Scores(
         accuracy=float(np.mean(actual == guessed)),

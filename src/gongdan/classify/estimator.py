@@ -1,6 +1,6 @@
 """`Classifier`, the scikit-learn face of training and routing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,7 +22,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     `precision` is the share of unreviewed tickets that should be right. A text that holds a word
     of `always_review` is never routed. `encoder` and `time_budget` (seconds) are for the methods
-    that tune an encoder.
+    that tune an encoder, and `settings` for the papers' methods, such as {"epochs": 2}.
     """
 
     def __init__(
@@ -33,6 +33,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         always_review: Sequence[str] = (),
         encoder: str | Path | None = None,
         time_budget: float | None = None,
+        settings: Mapping[str, Any] | None = None,
         seed: int = 0,
     ) -> None:
         self.method = method
@@ -40,11 +41,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.always_review = always_review
         self.encoder = encoder
         self.time_budget = time_budget
+        self.settings = settings
         self.seed = seed
 
     def fit(self, X: Iterable[Any], y: Iterable[Any], dates: Iterable[Any] | None = None) -> Self:
         """A label may be a tuple of levels. With `dates`, the latest rows validate."""
-        options = Options(self.seed, self.encoder, self.time_budget)
+        options = Options(self.seed, self.encoder, self.time_budget, self.settings or {})
         self.router_ = train(X, y, dates, self.method, self.precision, self.always_review, options)
         return self
 

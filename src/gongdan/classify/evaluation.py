@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
-from gongdan.classify.labels import as_paths, name_of
+from gongdan.classify.labels import Categories, Path, as_paths, name_of
 from gongdan.classify.router import Router
 from gongdan.errors import InputError
 from gongdan.metrics import score_labels
@@ -23,21 +23,7 @@ def evaluate(router: Router, texts: list[str], labels: Iterable[Any]) -> Evaluat
         raise InputError("No row has a label, so there is nothing to score against.")
     if len(labelled) < len(texts):
         log.info("Skipped %d rows without a label", len(texts) - len(labelled))
-    if len(labelled[0][1]) not in (1, known.depth):
-        raise InputError(
-            f"The model has {known.depth} level(s) of categories and these labels have "
-            f"{len(labelled[0][1])}. Give the same label columns as in training."
-        )
-    spelling = {plain(name): path for name, path in zip(known.names, known.paths, strict=True)}
-    exact = set(known.paths)
-    truth = [p if p in exact else spelling.get(plain(name_of(p)), p) for _, p in labelled]
-    if unseen := sorted({name_of(path) for path in truth if path not in exact}):
-        if not exact.intersection(truth):
-            raise InputError(
-                f"None of these labels ({', '.join(unseen[:3])}) is one that the model knows "
-                f"({', '.join(known.names[:3])}). Check the label columns."
-            )
-        log.warning("Labels that the model never saw count as mistakes: %s", ", ".join(unseen[:10]))
+    truth = spelled_like(known, [path for _, path in labelled])
 
     decisions = router.route([text for text, _ in labelled])
     predicted = [known.paths[number] for number in decisions.numbers]
@@ -56,3 +42,23 @@ def evaluate(router: Router, texts: list[str], labels: Iterable[Any]) -> Evaluat
         ~decisions.needs_review,
         levels,
     )
+
+
+def spelled_like(known: Categories, paths: list[Path]) -> list[Path]:
+    """The labels in the spelling that training used."""
+    if paths and len(paths[0]) not in (1, known.depth):
+        raise InputError(
+            f"The model has {known.depth} level(s) of categories and these labels have "
+            f"{len(paths[0])}. Give the same label columns as in training."
+        )
+    spelling = {plain(name): path for name, path in zip(known.names, known.paths, strict=True)}
+    exact = set(known.paths)
+    truth = [p if p in exact else spelling.get(plain(name_of(p)), p) for p in paths]
+    if unseen := sorted({name_of(path) for path in truth if path not in exact}):
+        if not exact.intersection(truth):
+            raise InputError(
+                f"None of these labels ({', '.join(unseen[:3])}) is one that the model knows "
+                f"({', '.join(known.names[:3])}). Check the label columns."
+            )
+        log.warning("Labels that the model never saw count as mistakes: %s", ", ".join(unseen[:10]))
+    return truth

@@ -38,6 +38,7 @@ class Summary:
     level_accuracy: list[float]
     chosen: dict[str, Any]
     notes: list[str]
+    against_earlier: dict[str, Any] | None = None
 
 
 @dataclass
@@ -92,6 +93,18 @@ class Decisions:
             reasons[row] = f"[always review: {word}] {reasons[row]}".strip()
         return reasons
 
+    @property
+    def predicted(self) -> list[str]:
+        """Each category's name, with levels joined; empty for an empty text."""
+        names, chosen = self.router.categories.names, self.numbers.tolist()
+        return ["" if e else names[n] for n, e in zip(chosen, self.empty.tolist(), strict=True)]
+
+    def as_dicts(self) -> list[dict[str, Any]]:
+        names = ("predicted", "confidence", "needs_review", "reason", "phrases")
+        columns = [name or None for name in self.predicted], self.confidence.tolist()
+        rows = zip(*columns, self.needs_review.tolist(), self.reasons, self.phrases, strict=True)
+        return [dict(zip(names, row, strict=True)) for row in rows]
+
     def __len__(self) -> int:
         return len(self.texts)
 
@@ -116,6 +129,11 @@ class Router:
     refiner: Refiner | None
     settings: Settings
     summary: Summary
+    trained_on: np.ndarray | None = None  # fingerprints of the texts; format 1 has none
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        return self.summary.chosen
 
     def scores(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """Class scores, and how familiar each text is (NaN for a text with no words)."""
@@ -144,6 +162,8 @@ class Router:
             KIND, state | {"classes": self.categories.paths, "refined": bool(self.refiner)}
         )
         self.linear.save(bundle)
+        if self.trained_on is not None:
+            bundle.put_arrays("trained-on", fingerprints=self.trained_on)
         if self.refiner:
             self.refiner.save(bundle)
         bundle.save(folder)
@@ -154,12 +174,14 @@ class Router:
         state = bundle.json(KIND)
         settings = Settings(**state["settings"])
         refiner = refiner_class(settings.method) if state["refined"] else None
+        remembers = "trained-on.safetensors" in bundle.files
         return cls(
             Categories([tuple(path) for path in state["classes"]]),
             LinearModel.load(bundle),
             refiner.load(bundle) if refiner else None,
             settings,
             Summary(**state["summary"]),
+            bundle.arrays("trained-on")["fingerprints"] if remembers else None,
         )
 
 

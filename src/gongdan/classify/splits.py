@@ -18,13 +18,15 @@ def repeat_groups(essences: Sequence[str]) -> np.ndarray:
     return np.array([seen.setdefault(text, len(seen)) for text in essences])
 
 
-def random_folds(groups: np.ndarray, targets: np.ndarray, seed: int) -> np.ndarray:
+def random_folds(
+    groups: np.ndarray, targets: np.ndarray, seed: int, count: int = FOLDS
+) -> np.ndarray:
     """Deal each class's groups round the folds. A class's only group is never held out."""
     _, first_rows = np.unique(groups, return_index=True)
     classes = targets[first_rows]
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
     folds = np.empty(len(classes), dtype=np.int64)
-    folds[order] = np.arange(len(classes)) % FOLDS
+    folds[order] = np.arange(len(classes)) % count
     folds[np.bincount(classes)[classes] == 1] = NEVER
     return folds[groups]
 

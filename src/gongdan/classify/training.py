@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gongdan.classify.corrections import Earlier, fingerprints
 from gongdan.classify.labels import Categories, as_paths, name_of
 from gongdan.classify.router import Router, Settings, Summary
 from gongdan.classify.splits import latest_fold, random_folds, repeat_groups
@@ -15,6 +16,7 @@ from gongdan.methods.calibration import fit_sharpness, most_likely
 from gongdan.methods.linear.tuning import fit_linear
 from gongdan.methods.names import refiner_class
 from gongdan.methods.protocols import Examples, HeldOut, Options
+from gongdan.methods.settings import FOR_CLASSIFIERS
 from gongdan.metrics import check_precision, score_labels, threshold_for
 from gongdan.tables.cells import as_time
 from gongdan.text.folding import essences
@@ -80,9 +82,10 @@ def train(
     precision: float,
     always_review: Sequence[str],
     options: Options,
+    earlier: Earlier | None = None,
 ) -> Router:
     check_precision(precision)
-    refining = refiner_class(method)
+    refining, options = refiner_class(method), options.for_method(method, FOR_CLASSIFIERS)
     data = prepare(texts, labels, dates, options.seed)
     if refining:
         refining.check(options)
@@ -114,10 +117,21 @@ def train(
         routed_precision=trust.routed_precision,
         stray_label_share=trust.stray_share,
         level_accuracy=[level.accuracy for level in levels] if len(levels) > 1 else [],
-        chosen=linear.held_out.chosen | held.chosen,
+        chosen={**linear.held_out.chosen, **options.settings, **held.chosen},
         notes=list(_notes(data, held, trust, precision)),
+        against_earlier=_beside(earlier, data, held) if earlier else None,
     )
-    return Router(data.categories, linear.model, refiner, settings, summary)
+    seen = np.unique(fingerprints(examples.texts))
+    return Router(data.categories, linear.model, refiner, settings, summary, seen)
+
+
+def _beside(earlier: Earlier, data: Prepared, held: HeldOut) -> dict[str, Any]:
+    (rows, places), names = np.unique(held.rows, return_index=True), data.categories.names
+    return earlier.beside(
+        [data.examples.texts[row] for row in rows],
+        [names[number] for number in data.examples.targets[rows]],
+        [names[number] for number in held.scores[places].argmax(axis=1)],
+    )
 
 
 @dataclass(frozen=True)

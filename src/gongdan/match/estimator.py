@@ -1,6 +1,6 @@
 """`Matcher`, the scikit-learn face of pair matching."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from gongdan.match.judge import Judge
 from gongdan.match.pairs import as_answers, as_sides, labelled_pairs
 from gongdan.match.training import train
 from gongdan.methods.protocols import Options
+from gongdan.report.attention import Attention
 from gongdan.report.evaluation import Evaluation
 from gongdan.text.inputs import as_rows
 
@@ -26,16 +27,21 @@ class Matcher(ClassifierMixin, BaseEstimator):
         *,
         encoder: str | Path | None = None,
         time_budget: float | None = None,
+        settings: Mapping[str, Any] | None = None,
         seed: int = 0,
     ) -> None:
         self.method = method
         self.encoder = encoder
         self.time_budget = time_budget
+        self.settings = settings
         self.seed = seed
 
     def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
         """Labels may be 1/0, true/false or 是/否; predictions are spelled as they were."""
-        options, labels = Options(self.seed, self.encoder, self.time_budget), as_rows(y)
+        options, labels = (
+            Options(self.seed, self.encoder, self.time_budget, self.settings or {}),
+            as_rows(y),
+        )
         answers = as_answers(labels)
         self.judge_ = train(labelled_pairs(*as_sides(X), answers, self.seed), self.method, options)
         spelled = [labels[int(np.argmax(answers == answer))] for answer in (0, 1)]
@@ -70,6 +76,11 @@ class Matcher(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None) -> float:
         return float(np.average(self.evaluate(X, y).right, weights=sample_weight))
+
+    def attention(self, text1: str, text2: str) -> Attention:
+        """Where each layer of `dense-bigru` looks. The shorter text comes first."""
+        check_is_fitted(self)
+        return self.judge_.attention(text1, text2)
 
     def save(self, folder: PathLike) -> None:
         check_is_fitted(self)

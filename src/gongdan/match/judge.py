@@ -4,7 +4,7 @@ import os
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from gongdan.methods.calibration import sigmoid
 from gongdan.methods.names import matcher_class
 from gongdan.methods.pairs.features import overlap
 from gongdan.methods.protocols import PairMethod
+from gongdan.report.attention import Attention
 from gongdan.report.evaluation import Evaluation
 from gongdan.text.folding import essences, tidy_all
 from gongdan.text.questions import THINGS, Question, difference, otherwise_equal, usual_forms
 
 KIND = "matcher"
+ANSWERS = ("different", "same")
 _NEARLY_EQUAL = 0.5  # pairs less alike than this are left to the model
 
 
@@ -39,6 +41,10 @@ class Judge:
     trained_on: np.ndarray  # `fingerprints` of the pairs
     harmless: frozenset[str]
     summary: dict[str, Any]
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        return self.summary["chosen"]
 
     def chances(self, firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
         """The probability that each pair is the same question."""
@@ -67,13 +73,25 @@ class Judge:
             raise InputError("Give a label for each pair; there is nothing to score against.")
         firsts, seconds = [firsts[row] for row in rows], [seconds[row] for row in rows]
         chances = self.chances(firsts, seconds)
-        same, names = chances >= self.settings.threshold, np.array(["different", "same"])
+        same, names = chances >= self.settings.threshold, np.array(ANSWERS)
         return Evaluation(
             [f"{first} ⇄ {second}" for first, second in zip(firsts, seconds, strict=True)],
             names[answers[rows]].tolist(),
             names[same.astype(int)].tolist(),
             np.where(same, chances, 1 - chances),
         )
+
+    def attention(self, first: str, second: str) -> Attention:
+        if not self.chosen.get("attention"):
+            raise InputError(
+                "Only a matcher trained with --method dense-bigru, with its attention on, has "
+                "attention maps."
+            )
+        if not all(essences([first, second])):
+            raise InputError("Give two texts that each have words.")
+        chance = float(self.chances([first], [second])[0])
+        maps = cast(Any, self.model).attention(first, second)
+        return Attention(maps[0], maps[1], maps[2], chance, chance >= self.settings.threshold)
 
     def put(self, bundle: Bundle) -> Bundle:
         bundle.put_json(

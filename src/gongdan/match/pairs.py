@@ -55,8 +55,8 @@ def labelled_pairs(firsts: list[str], seconds: list[str], answers: np.ndarray, s
     return with_splits(Pairs(firsts, seconds, answers, questions, []).subset(usable), seed)
 
 
-def with_splits(pairs: Pairs, seed: int) -> Pairs:
-    folds = np.array_split(_related_together(pairs, seed), min(_FOLDS, len(pairs.same)))
+def with_splits(pairs: Pairs, seed: int, count: int = _FOLDS) -> Pairs:
+    folds = np.array_split(_related_together(pairs, seed), min(count, len(pairs.same)))
     splits = [pairs.holding_out(test) for test in folds]
     return replace(pairs, splits=[split for split in splits if len(split.train)])
 

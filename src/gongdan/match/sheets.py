@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from gongdan.engines.local import Engine, here
 from gongdan.errors import InputError
 from gongdan.match.judge import Judge
 from gongdan.match.pairs import as_answers
 from gongdan.tables import roles
-from gongdan.tables.cells import Cell
+from gongdan.tables.cells import Cell, Record
 from gongdan.tables.columns import Selection, choose
 from gongdan.tables.reader import Table
 from gongdan.tables.writer import with_added, write_table
@@ -48,18 +50,21 @@ class PairColumns:
         return self.first.texts(records), self.second.texts(records), answers, names + labels.names
 
 
-def match_table(judge: Judge, columns: PairColumns, output: Path) -> Counter[str]:
+def match_table(
+    judge: Judge, columns: PairColumns, output: Path, engine: Engine = here
+) -> Counter[str]:
     table, counts = columns.first.table, Counter(pairs=0, duplicates=0)
 
     def rows() -> Iterator[list[Cell]]:
-        for batch in table.batches():
-            chances = judge.chances(columns.first.texts(batch), columns.second.texts(batch))
-            same = chances >= judge.settings.threshold
-            counts.update(pairs=len(batch), duplicates=int(same.sum()))
-            for (_, cells), *added in zip(
-                batch, chances.round(4).tolist(), same.tolist(), strict=True
-            ):
-                yield cells + added
+        for batch in engine(partial(_matched, judge, columns), table, 8192):
+            counts.update(pairs=len(batch), duplicates=sum(row[-1] for row in batch))
+            yield from batch
 
     write_table(output, with_added(table.columns, ["score", "duplicate"]), rows())
     return counts
+
+
+def _matched(judge: Judge, columns: PairColumns, batch: list[Record]) -> list[list[Cell]]:
+    chances = judge.chances(columns.first.texts(batch), columns.second.texts(batch))
+    added = chances.round(4).tolist(), (chances >= judge.settings.threshold).tolist()
+    return [[*cells, score, same] for (_, cells), score, same in zip(batch, *added, strict=True)]

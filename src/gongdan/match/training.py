@@ -8,6 +8,7 @@ import numpy as np
 from gongdan.match.judge import Judge, Settings, fingerprints
 from gongdan.methods.names import matcher_class
 from gongdan.methods.protocols import Options, Pairs
+from gongdan.methods.settings import FOR_MATCHERS
 from gongdan.metrics import merit, score_labels
 from gongdan.text.questions import Question, usual_forms
 
@@ -17,11 +18,12 @@ _FEWEST_TO_MEASURE = 30
 def train(pairs: Pairs, method: str, options: Options) -> Judge:
     from sklearn.linear_model import LogisticRegression
 
-    matcher = matcher_class(method)
+    matcher, options = matcher_class(method), options.for_method(method, FOR_MATCHERS)
     matcher.check(options)
     model, held = matcher.fit(pairs, options)
     seen = pairs if held.trained_on is None else pairs.subset(held.trained_on)
-    summary = {"pairs": len(pairs.same), "validation_pairs": len(held.rows), "chosen": held.chosen}
+    chosen = {**options.settings, **held.chosen}
+    summary = {"pairs": len(pairs.same), "validation_pairs": len(held.rows), "chosen": chosen}
     summary |= {"accuracy": None, "macro_f1": None}
     settings = Settings(method, slope=3.0, intercept=0.0, threshold=0.5, columns=[])
     judge = Judge(

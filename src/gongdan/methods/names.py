@@ -10,12 +10,25 @@ if TYPE_CHECKING:
     from gongdan.methods.protocols import PairMethod, Refiner, Retriever
 
 FAST, ACCURATE = "fast", "accurate"
-CLASSIFIERS = {FAST: None, ACCURATE: "accurate.classifier.Cascade"}
+CLASSIFIERS = {
+    FAST: None,
+    ACCURATE: "accurate.classifier.Cascade",
+    **dict.fromkeys(
+        ("levy-elm", "bert-elm", "bert-forest", "bert"), "bert.classifier.EncoderClassifier"
+    ),
+    **dict.fromkeys(
+        ("resnet-bilstm", "resnet", "textcnn", "textrnn", "bilstm"),
+        "networks.classifier.NetworkClassifier",
+    ),
+}
 FUSED_METHODS = ("fused-similarity", "soft-cosine", "sif")
+PAIR_BASELINES = ("bilstm", "self-attention-bilstm", "textcnn", "abcnn", "bigru", "attention-bigru")
+PAIR_NETWORKS = ("dense-bigru", *PAIR_BASELINES, "probe")
 MATCHERS = {
     FAST: "pairs.linear.PairModel",
     ACCURATE: "accurate.matcher.PairCascade",
     "fused-similarity": "fused.matcher.FusedMatcher",
+    **dict.fromkeys(PAIR_NETWORKS, "networks.matcher.NetworkMatcher"),
 }
 RETRIEVERS = {
     FAST: None,

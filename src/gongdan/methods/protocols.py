@@ -2,14 +2,17 @@
 
 import re
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from gongdan.bundle import Bundle
+from gongdan.methods.reuse import Result, Reuse
+from gongdan.methods.settings import settled
+from gongdan.text.folding import tidy_all
 
 if TYPE_CHECKING:
     from gongdan.methods.bm25.index import Bm25
@@ -24,7 +27,21 @@ class Options:
     seed: int = 0
     encoder: str | Path | None = None
     time_budget: float | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    reuse: Reuse | None = None
+    method: str = ""
     started: float = field(default_factory=time.monotonic)
+
+    def for_method(self, method: str, defaults: Mapping[str, Mapping[str, Any]]) -> Self:
+        settings = settled(method, defaults.get(method, {}), self.settings)
+        return replace(self, method=method, settings=settings)
+
+    def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        return self.reuse.once(key, work) if self.reuse else work()
+
+    @property
+    def halfway(self) -> float:
+        return (self.started + self.deadline) / 2
 
     @property
     def deadline(self) -> float:
@@ -96,6 +113,14 @@ class Pairs:
         return connected_components(self.graph(self.same == 1))[1][self.questions]
 
 
+def shorter_first(firsts: Sequence[str], seconds: Sequence[str]) -> list[list[str]]:
+    """Folded pairs, so that the order in which the texts were given cannot matter."""
+    return [
+        sorted(pair, key=lambda text: (len(text), text))
+        for pair in zip(tidy_all(firsts), tidy_all(seconds), strict=True)
+    ]
+
+
 def two_sided(margins: np.ndarray) -> np.ndarray:
     """Scores for "different" and "same", so that a pair is classified like any text."""
     return np.column_stack([-margins, margins]) / 2
@@ -109,7 +134,7 @@ class Saved(Protocol):
 
 
 class Refiner(Saved, Protocol):
-    """A classification method other than `fast`. It starts from the linear model's scores."""
+    """A classification method other than `fast`. It may start from the linear model's scores."""
 
     @classmethod
     def check(cls, options: Options) -> None:

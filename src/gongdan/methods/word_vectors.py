@@ -1,5 +1,6 @@
 """Word vectors, trained on the user's texts or read from a word2vec file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from gongdan.text.folding import tidy
 DIMENSIONS = 200
 _WORDS_TO_READ = 4_000_000  # over all epochs: small collections need many passes, large ones few
 _MOST_FILE_WORDS = 300_000
+_MOST_TF_IDF_WORDS = 2000
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,10 @@ class WordVectors:
     vectors: np.ndarray
 
 
-def train_vectors(sentences: Sequence[Sequence[str]], seed: int) -> WordVectors:
+def train_vectors(
+    sentences: Sequence[Sequence[str]], seed: int, skip_gram: bool = True
+) -> WordVectors:
+    """Word2Vec: skip-gram, or else CBOW."""
     require("vectors", "Training word vectors")
     from gensim.models import Word2Vec
 
@@ -32,7 +37,8 @@ def train_vectors(sentences: Sequence[Sequence[str]], seed: int) -> WordVectors:
     model = Word2Vec(
         sample,
         vector_size=DIMENSIONS,
-        sg=1,
+        sg=int(skip_gram),
+        alpha=0.025 if skip_gram else 0.05,
         min_count=1 if total < 100_000 else 2,
         epochs=int(np.clip(_WORDS_TO_READ // total, 3, 40)),
         seed=seed,
@@ -43,6 +49,18 @@ def train_vectors(sentences: Sequence[Sequence[str]], seed: int) -> WordVectors:
     return WordVectors(list(model.wv.index_to_key), centred)
 
 
+def by_frequency(sentences: Sequence[Sequence[str]]) -> list[str]:
+    return [word for word, _ in Counter(w for words in sentences for w in words).most_common()]
+
+
+def tf_idf_vectors(sentences: Sequence[Sequence[str]]) -> WordVectors:
+    """A dimension for each common word, so that a text's vectors sum to its TF-IDF."""
+    words = by_frequency(sentences)[:_MOST_TF_IDF_WORDS]
+    holding = Counter(word for sentence in sentences for word in set(sentence))
+    rarity = [np.log((1 + len(sentences)) / (1 + holding[word])) + 1 for word in words]
+    return WordVectors(words, np.diag(np.array(rarity, np.float32)))
+
+
 def read_vectors(path: Path) -> WordVectors:
     """A word2vec file: binary if it ends in .bin, else text. Its first 300,000 words are kept."""
     require("vectors", "Reading word vectors")
@@ -50,9 +68,13 @@ def read_vectors(path: Path) -> WordVectors:
 
     if not path.is_file():
         raise InputError(f"{path} does not exist. Give the path of a word2vec file.")
+    binary = ".bin" in path.suffixes
+    with path.open("rb") as file:
+        # GloVe's own files lack the line that counts the words and dimensions.
+        headless = path.suffix == ".txt" and len(file.readline().split()) > 2
     try:
         loaded = KeyedVectors.load_word2vec_format(
-            str(path.resolve()), binary=".bin" in path.suffixes, limit=_MOST_FILE_WORDS
+            str(path.resolve()), binary=binary, limit=_MOST_FILE_WORDS, no_header=headless
         )
     except (ValueError, EOFError) as error:
         raise InputError(

@@ -17,7 +17,8 @@ _LONGEST = 256
 
 
 class Encoder(nn.Module):
-    def __init__(self, folder: Path, depth: int | None = None) -> None:
+    def __init__(self, folder: Path, depth: int | None = None, plain: bool = False) -> None:
+        """`plain` tunes by the textbook, with dropout and the word embeddings."""
         super().__init__()
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -40,20 +41,22 @@ class Encoder(nn.Module):
         # Cutting layers leaves the first token with nothing learned to say.
         self.first_token_pooling = self.depth == self.full_depth and _pools_first_token(folder)
         self.head: nn.Module = nn.Identity()
+        self.pooled = True  # else one output a token
         self.width: int = config.hidden_size
 
-        words = self.body.get_input_embeddings().requires_grad_(False)
+        words = self.body.get_input_embeddings().requires_grad_(plain)
         self.tags = nn.Parameter(torch.zeros(TAGS, words.embedding_dim))
         types = getattr(self.body.embeddings, "token_type_embeddings", None)
         if types is not None and types.num_embeddings > 1:
             self.tags.data[SECOND_TEXT::2] = types.weight.data[1] - types.weight.data[0]
         for module in self.body.modules():
-            if isinstance(module, nn.Dropout):
+            if isinstance(module, nn.Dropout) and not plain:
                 module.p = 0.0  # drawing the masks is slow on a CPU, and these runs are short
 
     def forward(self, pieces: Sequence[Piece]) -> torch.Tensor:
         states, mask = self.states(pieces)
-        return self.head(self.pool(states[self.depth], mask)).float()
+        last = states[self.depth]
+        return self.head(self.pool(last, mask) if self.pooled else last[mask]).float()
 
     def states(self, pieces: Sequence[Piece]) -> tuple[Sequence[torch.Tensor], torch.Tensor]:
         """The token vectors before the first layer and after each, and the mask of real tokens."""

@@ -12,6 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
 from gongdan.neural.encoder import Encoder
+from gongdan.neural.runtime import EVERY_TOKEN
 
 Peaks = dict[nn.Module, torch.Tensor]
 
@@ -46,6 +47,9 @@ def encoder_graph(encoder: Encoder, peaks: Peaks | None) -> bytes:
             expanded, part(layout.contraction), states, part(layout.output_norm)
         )
 
+    if not encoder.pooled:
+        output = graph.node("Reshape", states, graph.constant(np.array([-1, encoder.width])))
+        return graph.serialised(output, [EVERY_TOKEN, encoder.width])
     if encoder.first_token_pooling:
         output = graph.node("Gather", states, graph.constant(np.int64(0)), axis=1)
     else:
@@ -62,7 +66,7 @@ def encoder_graph(encoder: Encoder, peaks: Peaks | None) -> bytes:
             graph.node("Add", sums, graph.constant(encoder.head.bias)),
             len(encoder.head.bias),
         )
-    return graph.serialised(output, width)
+    return graph.serialised(output, ["texts", width])
 
 
 def _embeddings(graph: "_Graph", encoder: Encoder) -> str:
@@ -149,12 +153,12 @@ class _Graph:
     def residual(self, states: str, layer: Any, skipped: str, norm: Any) -> str:
         return self.normalised(self.node("Add", self.linear(states, layer), skipped), norm)
 
-    def serialised(self, output: str, width: int) -> bytes:
+    def serialised(self, output: str, shape: list[str | int]) -> bytes:
         describe = helper.make_tensor_value_info
         inputs = [
             describe(name, TensorProto.INT64, ["texts", "tokens"]) for name in ("ids", "tags")
         ]
-        outputs = [describe(output, TensorProto.FLOAT, ["texts", width])]
+        outputs = [describe(output, TensorProto.FLOAT, shape)]
         graph = helper.make_graph(self._nodes, "encoder", inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()

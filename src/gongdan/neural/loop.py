@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ log = logging.getLogger(__name__)
 
 Rows = list[int]
 _WARM_UP = 0.08
+_RMSPROP_L2 = 1e-6
 _SECONDS_BETWEEN_REPORTS = 10
 
 
@@ -26,6 +28,7 @@ class Plan:
     deadline: float = float("inf")  # on the clock of time.monotonic
     patience: int = 2
     head_speed: float = 10.0  # new weights learn this many times faster than pretrained ones
+    optimiser: Literal["adamw", "rmsprop"] = "adamw"
 
 
 def device() -> torch.device:
@@ -86,6 +89,7 @@ def train(
     model.to(device())
     optimiser, rng = _optimiser(model, plan), np.random.default_rng(plan.seed)
     trainable = [weights for group in optimiser.param_groups for weights in group["params"]]
+    learned = [*trainable, *model.buffers()]
     per_epoch = -(-len(lengths) // plan.batch_size)
     steps, step, progress = max(1, round(plan.epochs * per_epoch)), 0, 0.0
     started = reported = time.monotonic()
@@ -111,8 +115,8 @@ def train(
         if validate and (best_weights or progress < 1):
             score, stale = validate(), stale + 1
             if score >= best_score:
-                best_score, best_weights, stale = score, [w.detach().clone() for w in trainable], 0
-    for weights, best in zip(trainable, best_weights or [], strict=False):
+                best_score, best_weights, stale = score, [w.detach().clone() for w in learned], 0
+    for weights, best in zip(learned, best_weights or [], strict=False):
         weights.data.copy_(best)
     model.eval()
     return step / per_epoch
@@ -128,4 +132,6 @@ def _optimiser(model: nn.Module, plan: Plan) -> torch.optim.Optimizer:
             if weights.requires_grad and ("body" in name.split(".")) == pretrained
         ]
         groups.append({"params": chosen, "peak": plan.learning_rate * speed})
+    if plan.optimiser == "rmsprop":
+        return torch.optim.RMSprop(groups, alpha=0.9, eps=1e-7, weight_decay=_RMSPROP_L2)
     return torch.optim.AdamW(groups, fused=True)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from gongdan.text.folding import tidy_all
+from gongdan.text.folding import tidy, tidy_all
+from gongdan.text.inputs import ends
 
 # A token's tag in a pair: which text it is in, and whether the other text has it too.
 SECOND_TEXT, SHARED, TAGS = 1, 2, 4
@@ -33,7 +34,7 @@ class Tokens:
         return type(self), (self.description, self.longest)
 
     def plain(self, texts: Sequence[str]) -> list[list[int]]:
-        folded = [text.encode("utf-8", "replace").decode("utf-8") for text in tidy_all(texts)]
+        folded = list(map(_encodable, tidy_all(texts)))
         encoded = self._tokenizer.encode_batch_fast(folded, add_special_tokens=False)
         return [encoding.ids for encoding in encoded]
 
@@ -50,6 +51,19 @@ class Tokens:
             starts.append(len(pieces))
         return pieces, np.array(starts)
 
+    def cut(self, texts: Sequence[str], room: int | None = None) -> list[Piece]:
+        """One piece a text; a long text keeps its beginning and its end."""
+        return [self.piece(ends(ids, self._room(room))) for ids in self.plain(texts)]
+
+    def spelled(self, text: str, room: int) -> list[str]:
+        """What each token of `cut` stands for in the text."""
+        folded = _encodable(tidy(text))
+        spans = self._tokenizer.encode(folded, add_special_tokens=False).offsets
+        return [folded[start:end] for start, end in ends(spans, self._room(room))]
+
+    def _room(self, asked: int | None) -> int:
+        return min(asked or self.longest, self.longest - 2)
+
     def piece(self, ids: list[int]) -> Piece:
         framed = self._opening + ids + self._closing
         return Piece(framed, [0] * len(framed))
@@ -59,7 +73,7 @@ class Tokens:
         room, pieces = (self.longest - 3) // 2, []
         for whole_first, whole_second in zip(self.plain(firsts), self.plain(seconds), strict=True):
             shared = set(whole_first) & set(whole_second)
-            first, second = _ends(whole_first, room), _ends(whole_second, room)
+            first, second = ends(whole_first, room), ends(whole_second, room)
             left, right = self._opening + first + self._closing, second + self._closing
             tags = [SHARED * (token in shared) for token in left]
             tags += [SECOND_TEXT + SHARED * (token in shared) for token in right]
@@ -67,5 +81,5 @@ class Tokens:
         return pieces
 
 
-def _ends(ids: list[int], room: int) -> list[int]:
-    return ids if len(ids) <= room else ids[: room // 2] + ids[-(room // 2) :]
+def _encodable(text: str) -> str:
+    return text.encode("utf-8", "replace").decode("utf-8")

@@ -1,9 +1,11 @@
-"""Checking the texts that a program passes in."""
+"""Checking the texts that a program passes in, and cutting those that are too long."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
 from gongdan.errors import InputError
+
+Token = TypeVar("Token")
 
 
 def as_texts(values: Iterable[Any]) -> list[str]:
@@ -41,3 +43,10 @@ def _as_text(value: object) -> str:
     if isinstance(value, bytes | dict):
         raise InputError(f"A text must be a string, not {type(value).__name__}.")
     return "" if is_missing(value) else str(value)
+
+
+def ends(tokens: Sequence[Token], room: int, between: Sequence[Token] = ()) -> list[Token]:
+    """Of a text that is too long, its beginning and its end."""
+    if len(tokens) <= room:
+        return list(tokens)
+    return [*tokens[: room // 2], *between, *tokens[-(room // 2) :]]

@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from gongdan.bundle import Bundle
-from gongdan.errors import InputError
 from gongdan.methods.accurate.stage import Stage
 from gongdan.methods.calibration import label_trust
 from gongdan.methods.protocols import Examples, HeldOut, Options
+from gongdan.methods.validation import validation_rows
 from gongdan.neural.source import TO_FINE_TUNE, encoder_folder
 
 if TYPE_CHECKING:
     from gongdan.methods.linear.tuning import Tuned
 
-FEWEST_VALIDATION_ROWS = 30
-_VALIDATION_ROWS = (400, 3000)  # an eighth of the rows, within these bounds where possible
 _LAYERS_A_TEXT = 2.4
 _MOST_REPEATS = 10
 
@@ -37,7 +35,7 @@ class Cascade:
         from gongdan.neural.encoder import Encoder
 
         held = linear.held_out
-        validation = _validation(examples, held, options.seed)
+        validation = validation_rows(examples, held, options)
         usable = np.ones(len(examples.texts), bool)
         usable[validation.rows] = False
         usable[easy_half(held, examples.targets)] = False
@@ -73,20 +71,6 @@ class Cascade:
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
         return cls(Stage.load(bundle))
-
-
-def _validation(examples: Examples, held: HeldOut, seed: int) -> HeldOut:
-    """Part of the linear model's first fold, in whole groups of repeats."""
-    first_fold = examples.folds[held.rows] == 0
-    if first_fold.sum() < FEWEST_VALIDATION_ROWS:
-        raise InputError(
-            f"`accurate` needs about {5 * FEWEST_VALIDATION_ROWS} labelled rows to check itself "
-            "on. Use --method fast until there are more."
-        )
-    share = np.clip(len(examples.texts) / 8, *_VALIDATION_ROWS) / first_fold.sum()
-    drawn = np.random.default_rng(seed).random(examples.groups.max() + 1) < share
-    chosen = first_fold & drawn[examples.groups[held.rows]]
-    return HeldOut(held.rows[chosen], held.scores[chosen], {})
 
 
 def _pooled(stage: Stage, linear: HeldOut, validation: HeldOut) -> HeldOut:

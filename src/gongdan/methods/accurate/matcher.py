@@ -7,16 +7,13 @@ from typing import Self
 import numpy as np
 
 from gongdan.bundle import Bundle
-from gongdan.errors import InputError
-from gongdan.methods.accurate.classifier import FEWEST_VALIDATION_ROWS
 from gongdan.methods.accurate.stage import Stage
 from gongdan.methods.pairs.linear import PairModel
-from gongdan.methods.protocols import HeldOut, Options, Pairs
+from gongdan.methods.protocols import HeldOut, Options, Pairs, shorter_first
+from gongdan.methods.validation import pair_split
 from gongdan.neural.source import TO_FINE_TUNE, encoder_folder
 from gongdan.neural.tokens import Piece, Tokens
-from gongdan.text.folding import tidy_all
 
-_VALIDATION_PAIRS = (500, 2500)  # a tenth of the pairs, within these bounds where possible
 _LAYERS_A_PAIR = 3.6
 
 
@@ -34,13 +31,7 @@ class PairCascade:
         from gongdan.methods.accurate.tuning import DEEPEST, Task, tune_stage
         from gongdan.neural.encoder import Encoder
 
-        if not pairs.splits or len(pairs.splits[0].test) < FEWEST_VALIDATION_ROWS:
-            raise InputError(
-                f"`accurate` needs about {5 * FEWEST_VALIDATION_ROWS} labelled pairs, of different "
-                "questions, to check itself on. Use --method fast until there are more."
-            )
-        most = int(np.clip(len(pairs.same) / 10, *_VALIDATION_PAIRS))
-        split = pairs.holding_out(pairs.splits[0].test[:most])
+        split = pair_split(pairs, options)
         # Neither stage trains on the validation pairs, so a base can fit its threshold on them.
         linear, held = PairModel.fit_on(pairs, split.train, options.seed)
         checked = pairs.subset(split.test)
@@ -78,10 +69,6 @@ class PairCascade:
 def _pieces(
     tokens: Tokens, firsts: Sequence[str], seconds: Sequence[str]
 ) -> tuple[list[Piece], np.ndarray]:
-    """The shorter text goes first, so the order in which they were given cannot matter."""
-    ordered = [
-        sorted(pair, key=lambda text: (len(text), text))
-        for pair in zip(tidy_all(firsts), tidy_all(seconds), strict=True)
-    ]
+    ordered = shorter_first(firsts, seconds)
     pieces = tokens.pairs([pair[0] for pair in ordered], [pair[1] for pair in ordered])
     return pieces, np.arange(len(pieces) + 1)

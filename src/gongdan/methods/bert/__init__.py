@@ -1,0 +1,1 @@
+"""The methods that classify one encoder vector a text: `levy-elm` and its BERT baselines."""

@@ -1,0 +1,1 @@
+"""The methods that are one network over token vectors, for texts and for pairs."""

@@ -1,0 +1,65 @@
+"""`resnet-bilstm` and the baselines that read words: textcnn, textrnn, bilstm and resnet."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from gongdan.bundle import Bundle
+from gongdan.extras import require
+from gongdan.methods.networks.readers import LONGEST_TEXT, Reader, load_reader
+from gongdan.methods.protocols import Examples, HeldOut, Options
+from gongdan.methods.validation import text_split
+from gongdan.neural.runtime import ServedNetwork
+
+if TYPE_CHECKING:
+    from gongdan.methods.linear.tuning import Tuned
+
+_TOKENS_A_BATCH = 1500
+
+
+@dataclass(frozen=True)
+class NetworkClassifier:
+    reader: Reader
+    network: ServedNetwork
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        for extra in ("train", "vectors"):
+            require(extra, options.method)
+
+    @classmethod
+    def fit(cls, examples: Examples, linear: "Tuned", options: Options) -> tuple[Self, HeldOut]:
+        from gongdan.methods.networks.fitting import fit_network
+        from gongdan.methods.networks.inputs import word_inputs
+        from gongdan.neural.loop import Plan
+        from gongdan.neural.networks.catalogue import text_network
+
+        split, seed = text_split(examples, linear.held_out, options), options.seed
+        texts = [examples.texts[row] for row in split.train]
+        inputs = options.once(
+            ("words", seed), lambda: word_inputs(texts, "word2vec", LONGEST_TEXT, seed)
+        )
+        read = inputs.reader.read(examples.texts)
+        batch_size = int(np.clip(_TOKENS_A_BATCH / np.mean([*map(len, read)]), 8, 32))
+        rate = 1e-3 if options.method.startswith("resnet") else 3e-3
+        epochs, classes = options.settings["epochs"], len(examples.classes)
+        network, held = fit_network(
+            lambda: text_network(options.method, inputs.embedding(True), inputs.width, classes),
+            [[text] for text in read],
+            examples.targets,
+            split,
+            Plan(epochs, rate, batch_size, seed, options.deadline, patience=4, head_speed=1),
+        )
+        return cls(inputs.reader, network), held
+
+    def refine(self, texts: list[str], linear_scores: np.ndarray) -> np.ndarray:
+        return self.network.scores([[text] for text in self.reader.read(texts)])
+
+    def save(self, bundle: Bundle) -> None:
+        self.reader.save(bundle)
+        self.network.save(bundle)
+
+    @classmethod
+    def load(cls, bundle: Bundle) -> Self:
+        return cls(load_reader(bundle), ServedNetwork.load(bundle))

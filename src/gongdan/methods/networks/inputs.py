@@ -1,0 +1,71 @@
+"""Preparing a network's input vectors from the training texts."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from gongdan.methods.glove import train_glove
+from gongdan.methods.networks.readers import LONGEST_QUESTION, EncoderReader, Reader, WordReader
+from gongdan.methods.protocols import Options
+from gongdan.methods.word_vectors import WordVectors, read_vectors, tf_idf_vectors, train_vectors
+from gongdan.neural import loop
+from gongdan.neural.source import TO_FINE_TUNE, encoder_folder
+from gongdan.text.sentences import FIRST_WORD, PAUSE_MARK, spoken
+
+_MOST_WORDS = 100_000
+
+
+@dataclass(frozen=True)
+class Inputs:
+    reader: Reader
+    width: int
+    table: np.ndarray | None = None  # a vector for each word number
+
+    def embedding(self, tuned: bool) -> nn.Module:
+        if self.table is None:
+            return nn.Identity()
+        return nn.Embedding.from_pretrained(torch.tensor(self.table), freeze=not tuned)
+
+
+def word_inputs(texts: Sequence[str], kind: str, longest: int, seed: int) -> Inputs:
+    """`kind` is word2vec, glove, tf-idf or a file."""
+    found = _word_vectors([[w for w in spoken(t) if w != PAUSE_MARK] for t in texts], kind, seed)
+    words, vectors = found.words[:_MOST_WORDS], found.vectors[:_MOST_WORDS]
+    if kind != "tf-idf":
+        # A rare word's vector is short, and would be drowned by the common words around it.
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6
+        vectors = vectors / lengths * vectors.shape[1] ** 0.5 / 2
+    table = np.vstack([np.zeros((FIRST_WORD, vectors.shape[1])), vectors]).astype(np.float32)
+    return Inputs(WordReader(words, longest), table.shape[1], table)
+
+
+def _word_vectors(sentences: list[list[str]], kind: str, seed: int) -> WordVectors:
+    if kind == "word2vec":
+        return train_vectors(sentences, seed, skip_gram=False)
+    if kind == "glove":
+        return train_glove(sentences, seed)
+    return tf_idf_vectors(sentences) if kind == "tf-idf" else read_vectors(Path(kind))
+
+
+def encoder_inputs(texts: Sequence[str], options: Options) -> Inputs:
+    from gongdan.neural.encoder import Encoder
+    from gongdan.neural.export import export
+    from gongdan.neural.masking import adapt
+
+    folder = encoder_folder(options.encoder or TO_FINE_TUNE)
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as adapted,
+        loop.seeded(options.seed),
+    ):
+        if epochs := options.settings["adapt"]:
+            adapt(folder, texts, Path(adapted), epochs, options.seed, options.halfway)
+            folder = Path(adapted)
+        encoder = Encoder(folder)
+        encoder.pooled = False
+        served, _ = export(encoder, encoder.tokens.cut(texts[:500], LONGEST_QUESTION))
+    return Inputs(EncoderReader(served), served.width)

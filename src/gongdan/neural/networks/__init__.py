@@ -1,0 +1,1 @@
+"""The papers' networks and their baselines. Padding changes no output of any of them."""
