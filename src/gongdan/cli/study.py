@@ -1,76 +1,153 @@
-from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+"""The `study` commands, one for each of the papers' experiments."""
 
-from typer import Argument, Option
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
 
 from gongdan.cli import options
-from gongdan.cli.output import show
+from gongdan.cli.output import as_table, show
+from gongdan.cli.words import assignments, split_words
 from gongdan.errors import InputError
+from gongdan.report.language import Language
 
-if TYPE_CHECKING:
-    from gongdan.cases.trial import Trial
-    from gongdan.methods.protocols import Pairs
+app = Typer(help="Rerun one of the papers' experiments.", no_args_is_help=True)
 
-
-class Study(StrEnum):
-    FUSED_SIMILARITY = "fused-similarity"
+AlsoTable = Annotated[Path | None, Option("--output", "-o", help="Also write this table.")]
+Runs = Annotated[int, Option(min=1, help="How many seeds to run each search with.")]
 
 
-def study(
-    name: Annotated[Study, Argument(help="The paper whose experiments to run.")],
+@app.command()
+def fused_similarity(
     table: Annotated[Path, Argument(help="Labelled pairs, or with --queries a table of cases.")],
-    test: Annotated[
-        Path | None, Option(help="Pairs to score on.", show_default="a fifth of TABLE")
-    ] = None,
+    test: options.TestTable = None,
     queries: Annotated[
         Path | None, Option(help="A text column, and `relevant`: case ids separated by spaces.")
     ] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Also write this table.")] = None,
+    output: AlsoTable = None,
+    seed: options.Seed = 0,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Word measures, part of speech and word order, on pairs or on a search set."""
+    from gongdan.studies import fused_similarity as study
+    from gongdan.studies.sheets import Columns, read_search_set
+
+    _check(output, table, test, queries)
+    columns = Columns(sheet=sheet, encoding=encoding)
+    if queries:
+        return _finish(
+            [*study.on_search(read_search_set(table, queries, columns), seed)], output, as_json
+        )
+    pairs = columns.pairs(table).usable(seed)[0]
+    if test:
+        sides = [pairs, columns.pairs(test).usable(seed)[0]]
+    elif pairs.splits:
+        sides = [pairs.subset(rows) for rows in pairs.splits[0]]
+    else:
+        raise InputError(f"{table} has too few separate pairs to hold any out. Give --test.")
+    return _finish([*study.on_pairs(sides[0], sides[1], seed)], output, as_json)
+
+
+@app.command()
+def optimisers(
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="An .html page with curves, or a table.")
+    ] = None,
+    runs: Runs = 100,
+    iterations: Annotated[int, Option(min=1, max=100_000, help="Of 30 evaluations each.")] = 300,
+    language: options.ReportLanguage = Language.CHINESE,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Rerun a paper's experiments on your own data."""
-    from gongdan.studies import fused_similarity
-    from gongdan.tables.writer import check_output, write_table
+    """Lévy-CSSA, sparrow search, GA, DE and random search on classic functions."""
+    from gongdan.report.convergence import write_convergence
+    from gongdan.report.page import is_page
+    from gongdan.studies.optimisers import trials
+
+    page, table = (output, None) if output and is_page(output) else (None, output)
+    _check(table)
+    rows = list(trials(runs, iterations, seed))
+    if page:
+        write_convergence(page, rows, runs, language)
+    _finish([{k: v for k, v in row.items() if k != "curve"} for row in rows], table, as_json)
+
+
+@app.command()
+def levy_elm(
+    table: options.TableFile,
+    test: options.TestTable = None,
+    output: AlsoTable = None,
+    runs: Runs = 5,
+    text: options.Texts = None,
+    label: options.Labels = None,
+    settings: options.Settings = None,
+    encoder: options.Encoder = None,
+    seed: options.Seed = 0,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Each search on an ELM's weights, with the same encoder and evaluations."""
+    from gongdan.methods.protocols import Options
+    from gongdan.studies.levy_elm import searches
+    from gongdan.studies.sheets import Columns
+
+    _check(output, table, test)
+    contest = Columns(text, label, sheet=sheet, encoding=encoding).ticket_contest(
+        table, test, None, seed
+    )
+    chosen = Options(seed, encoder, settings=assignments(settings))
+    _finish([*searches(contest, chosen, runs)], output, as_json)
+
+
+@app.command()
+def dense_bigru(
+    pairs: options.PairsFile,
+    test: options.TestTable = None,
+    output: AlsoTable = None,
+    tables: Annotated[
+        str, Option(metavar="A,B", help="Which of the tables to run.")
+    ] = "seeds,probe,inputs,variants,layers,masking",
+    text1: options.Text1 = None,
+    text2: options.Text2 = None,
+    label: options.SameLabel = None,
+    settings: options.Settings = None,
+    encoder: options.Encoder = None,
+    seed: options.Seed = 0,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Input vectors, ablations and depth. With -o, a stopped run resumes."""
+    import tempfile
+
+    from gongdan.methods.protocols import Options
+    from gongdan.studies import dense_bigru as study
+    from gongdan.studies.runs import work_folder
+    from gongdan.studies.sheets import Columns
+
+    _check(output, pairs, test)
+    columns = Columns(None, [label] if label else None, text1, text2, None, sheet, encoding)
+    contest = columns.pair_contest(pairs, test, None, seed)
+    chosen = Options(seed, encoder, settings=assignments(settings))
+    with tempfile.TemporaryDirectory() as scratch:
+        work = work_folder(output) if output else Path(scratch)
+        rows = list(study.tables(contest, chosen, work, split_words(tables)))
+    _finish(rows, output, as_json)
+
+
+def _check(output: Path | None, *inputs: Path | None) -> None:
+    from gongdan.tables.writer import check_output
 
     if output:
-        check_output(output, table, test, queries)
-    if queries:
-        rows = list(fused_similarity.on_search(_search_set(table, queries), seed))
-    else:
-        pairs = _pairs(table, seed)
-        if not test and not pairs.splits:
-            raise InputError(f"{table} has too few separate pairs to hold any out. Give --test.")
-        sides = [pairs, _pairs(test, seed)] if test else [pairs.subset(r) for r in pairs.splits[0]]
-        rows = list(fused_similarity.on_pairs(sides[0], sides[1], seed))
+        check_output(output, *inputs)
+
+
+def _finish(rows: list[dict[str, Any]], output: Path | None, as_json: bool) -> None:
+    from gongdan.tables.writer import write_dicts
+
     if output:
-        write_table(output, list(rows[0]), (list(row.values()) for row in rows))
-    cells = [[f"{v:.3f}" if isinstance(v, float) else v for v in row.values()] for row in rows]
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *cells]
-    show(as_json, rows, (f"| {' | '.join(line)} |" for line in lines))
-
-
-def _pairs(path: Path, seed: int) -> "Pairs":
-    from gongdan.match.pairs import labelled_pairs
-    from gongdan.match.sheets import PairColumns
-    from gongdan.tables.reader import read_table
-
-    firsts, seconds, answers, _ = PairColumns.of(read_table(path)).labelled()
-    return labelled_pairs(firsts, seconds, answers, seed)
-
-
-def _search_set(cases: Path, queries: Path) -> "Trial":
-    from gongdan.cases.sheets import read_cases
-    from gongdan.cases.trial import Trial
-    from gongdan.tables import roles
-    from gongdan.tables.columns import choose, named
-    from gongdan.tables.reader import read_table
-
-    stored, table = read_cases(read_table(cases), None, None, None), read_table(queries)
-    position, records = {case.id: place for place, case in enumerate(stored)}, table.load()
-    relevant = [ids.split() for ids in named(table, ["relevant"]).texts(records)]
-    if unknown := {case_id for ids in relevant for case_id in ids} - position.keys():
-        raise InputError(f"{queries} lists the id {min(unknown)}, which is not in {cases}.")
-    verdicts = [{position[case_id]: True for case_id in ids} for ids in relevant]
-    return Trial([case.text for case in stored], choose(table, roles.TEXT).texts(records), verdicts)
+        write_dicts(output, rows)
+    show(as_json, rows, as_table(rows))

@@ -1,7 +1,7 @@
 """The geometry of a line or point chart, which templates/chart.html draws as SVG."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 class Axis:
     title: str
     ticks: list[tuple[float, str]]
+    logarithmic: bool = False
 
     @classmethod
     def of_shares(cls, title: str, values: Iterable[float]) -> Self:
@@ -18,8 +19,19 @@ class Axis:
         count = max(1, math.ceil((1 - lowest) / step - 1e-9))
         return cls(title, [(1 - n * step, f"{1 - n * step:.0%}") for n in range(count, -1, -1)])
 
+    @classmethod
+    def of_powers(cls, title: str, values: Sequence[float]) -> Self:
+        low, high = math.floor(math.log10(min(values))), math.floor(math.log10(max(values))) + 1
+        step = math.ceil((high - low) / 8)
+        powers = range(low, high + step, step)
+        return cls(
+            title, [(10.0**n, f"{10**n:,}" if 0 <= n < 8 else f"1e{n}") for n in powers], True
+        )
+
     def share(self, value: float) -> float:
         low, high = self.ticks[0][0], self.ticks[-1][0]
+        if self.logarithmic:
+            return math.log(value / low) / math.log(high / low)
         return (value - low) / (high - low)
 
 

@@ -52,7 +52,7 @@ class Evaluation:
             "evaluation.html",
             language,
             figures=figures,
-            chart=self._curve(figures, language == Language.CHINESE),
+            chart=self._curve(figures, language),
             position={label: position for position, label in enumerate(labels)},
             support=Counter(self.truth),
             cells=cells,
@@ -63,18 +63,18 @@ class Evaluation:
             ],
         )
 
-    def _curve(self, figures: dict[str, Any], chinese: bool) -> Chart:
+    def _curve(self, figures: dict[str, Any], language: Language) -> Chart:
         _, kept, precision = precision_curve(self.confidence, self.right)
         shown = np.unique(np.linspace(len(kept) // 100, len(kept) - 1, _CURVE_POINTS).astype(int))
         points = list(zip(kept[shown] / len(self.truth), precision[shown], strict=True))
-        series = [Series("各置信度阈值" if chinese else "Every threshold", points)]
+        series = [Series(language.say("Every threshold", "各置信度阈值"), points)]
         if figures.get("routed_precision") is not None:
             point = (figures["routed_share"], figures["routed_precision"])
-            series.append(Series("本模型的阈值" if chinese else "This model's threshold", [point]))
+            series.append(Series(language.say("This model's threshold", "本模型的阈值"), [point]))
         heights = [y for one in series for _, y in one.points]
         return Chart(
-            Axis.of_shares("覆盖率" if chinese else "Coverage", [0]),
-            Axis.of_shares("精确率" if chinese else "Precision", heights),
+            Axis.of_shares(language.say("Coverage", "覆盖率"), [0]),
+            Axis.of_shares(language.say("Precision", "精确率"), heights),
             series,
         )
 

@@ -10,9 +10,13 @@ from gongdan.report.language import Language
 from gongdan.report.masking import masked
 
 
+def is_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm")
+
+
 def check_page(path: Path, *inputs: Path | None) -> None:
     protect_inputs(path, *inputs)
-    if path.suffix.lower() not in (".html", ".htm"):
+    if not is_page(path):
         raise OutputError(f"Cannot write a report to {path}. End its name in .html.")
 
 
@@ -29,7 +33,7 @@ def write_page(path: Path, template: str, language: Language, **context: object)
     environment.filters.update(masked=masked, percent=lambda share: f"{share:.1%}")
     environment.globals.update(
         language=language.value,
-        say=lambda english, chinese: chinese if language == Language.CHINESE else english,
+        say=language.say,
     )
     page = environment.get_template(template).render(context)
     with written_aside(path) as draft:

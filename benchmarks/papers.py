@@ -1,0 +1,105 @@
+"""The three neural papers' comparisons, at a budget that two cores can carry.
+
+Results and models are kept in --work, so a stopped run resumes and a finished one just prints.
+"""
+
+import logging
+import random
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from harness import arguments, columns, kept, show
+
+from gongdan.classify.sheets import Tickets
+from gongdan.methods.names import PAIR_BASELINES
+from gongdan.methods.protocols import Options
+from gongdan.methods.reuse import Reuse
+from gongdan.studies import dense_bigru, levy_elm
+from gongdan.studies.contests import PairContest, PairRows, TicketContest
+from gongdan.studies.runs import entries_for, run_all
+from gongdan.studies.standings import standings
+
+
+def sample(path: Path, count: int | None, *names: str) -> list[list[str]]:
+    rows = list(zip(*columns(path, *names), strict=True))
+    chosen = random.Random(0).sample(rows, count) if count else rows
+    return [list(column) for column in zip(*chosen, strict=True)]
+
+
+def tickets(folder: Path, train: int | None, test: int | None) -> TicketContest:
+    sides = (
+        sample(folder / f"{s}.csv", n, "text", "label")
+        for s, n in (("train", train), ("test", test))
+    )
+    return TicketContest.of(*(Tickets([], *side, [], []) for side in sides), None, 0)
+
+
+def pairs(folder: Path, train: int | None, test: int | None) -> PairContest:
+    sides = []
+    for name, count in (("train", train), ("test", test)):
+        a, b, labels, kinds = sample(
+            folder / f"{name}.csv", count, "text1", "text2", "label", "category"
+        )
+        sides.append(PairRows(a, b, np.array(labels, int), kinds))
+    return PairContest.of(*sides, None, 0)
+
+
+def compare(contest, methods, settings, work: Path, options: Options) -> None:
+    outcomes = run_all(contest, entries_for(contest, methods, settings, 0), options, work)
+    result = standings(contest, outcomes)
+    for row in result["methods"]:
+        names = ("accuracy", "precision", "recall", "macro_f1", "training_seconds", "model_bytes")
+        low, high = row["intervals"]["macro_f1"]
+        extra = {"margin": (high - low) / 2, "behind": row["clearly_behind"]}
+        show(
+            row["method"], **{n: row[n] for n in names}, **extra, epochs=row["chosen"].get("epochs")
+        )
+        show("  F1", **{one["label"]: one["f1"] for one in row["per_class"]})
+        if row["per_category"]:
+            show("  same", **{n: row["per_class"][-1][n] for n in ("precision", "recall", "f1")})
+            by_category = {c["category"]: c["per_class"][-1] for c in row["per_category"]}
+            show("  precision", **{name: same["precision"] for name, same in by_category.items()})
+    print(result["failed"] or "")
+
+
+def elm(data: Path, work: Path) -> None:
+    contest, options = tickets(data / "news-titles", None, 5000), Options(reuse=Reuse())
+    encoders = ["bert", "bert-forest", "bert-elm", "levy-elm"]
+    methods = [*encoders, "textcnn", "textrnn", "fast", "accurate"]
+    compare(contest, methods, {f"{name}.epochs": "2" for name in encoders}, work, options)
+    for name, settings in (("tuned", {"epochs": 2}), ("frozen", {"frozen": True})):
+        own = replace(options, settings=settings)
+        found = kept(
+            work / f"searches-{name}.json",
+            lambda own=own: {"rows": list(levy_elm.searches(contest, own, 3))},
+        )
+        for row in found["rows"]:
+            show(name, **row)
+
+
+def resnet(data: Path, work: Path) -> None:
+    methods = ["fast", "textcnn", "bilstm", "resnet-bilstm", "resnet", "accurate"]
+    settings = {"resnet-bilstm.epochs": "4", "resnet.epochs": "4"}
+    compare(tickets(data / "long-reviews", 3000, 1000), methods, settings, work, Options())
+
+
+def dense(data: Path, work: Path) -> None:
+    methods = ["fast", "dense-bigru", *PAIR_BASELINES]
+    settings = {"epochs": "6"}
+    compare(pairs(data / "disease-pairs", None, None), methods, settings, work, Options())
+
+
+def sweeps(data: Path, work: Path) -> None:
+    contest, options = pairs(data / "disease-pairs", 4000, 1700), Options(settings={"epochs": 4})
+    for row in dense_bigru.tables(contest, options, work, list(dense_bigru.TABLES)):
+        show(row.pop("table"), **row)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("gongdan.studies").setLevel(logging.INFO)
+    parts = {"elm": elm, "resnet": resnet, "dense": dense, "sweeps": sweeps}
+    args = arguments(__doc__, list(parts)).parse_args()
+    for part in args.sets:
+        parts[part](args.data, args.work / f"papers-{part}")

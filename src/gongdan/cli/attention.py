@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gongdan.cli import options
+from gongdan.report.language import Language
+
+
+def attention(
+    model: options.ModelFolder,
+    text1: Annotated[str, Argument(metavar="TEXT1")],
+    text2: Annotated[str, Argument(metavar="TEXT2")],
+    output: Annotated[Path, Option("--output", "-o", help="The .html page to write.")],
+    language: options.ReportLanguage = Language.CHINESE,
+) -> None:
+    """Draw where each layer of a dense-bigru matcher looks in a pair of questions."""
+    from gongdan.match.judge import Judge
+    from gongdan.report.page import check_page
+
+    check_page(output, model)
+    Judge.load(model).attention(text1, text2).write_report(output, language)
+    print(f"Wrote {output}")

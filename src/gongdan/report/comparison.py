@@ -1,0 +1,41 @@
+"""The report of several methods on the same splits, as a page or as a table."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gongdan.report.chart import Axis, Chart, Series
+from gongdan.report.language import Language
+from gongdan.report.page import check_page, is_page, write_page
+from gongdan.tables.writer import check_output, write_dicts
+
+_COSTS = ("training_seconds", "texts_a_second", "model_bytes")
+
+
+def check_report(path: Path, *inputs: Path | None) -> None:
+    (check_page if is_page(path) else check_output)(path, *inputs)
+
+
+def write_report(path: Path, result: dict[str, Any], language: Language) -> None:
+    if not is_page(path):
+        return write_dicts(path, list(_rows(result)))
+    points = {m["method"]: (m["texts_a_second"], m["macro_f1"]) for m in result["methods"]}
+    speeds, scores = zip(*points.values(), strict=True)
+    chart = Chart(
+        Axis.of_powers(language.say("Texts or pairs a second", "每秒处理条数"), speeds),
+        Axis.of_shares(language.say("Macro-F1", "宏平均 F1"), scores),
+        [Series(name, [point]) for name, point in points.items()],
+    )
+    return write_page(path, "comparison.html", language, chart=chart, **result)
+
+
+def _rows(result: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for method in result["methods"]:
+        for part in (method, *method["per_category"]):
+            for scores in (part, *part["per_class"]):
+                row = {"method": method["method"], "category": part.get("category")}
+                row |= {"class": scores.get("label"), "rows": scores["rows"]}
+                for name, (low, high) in scores["intervals"].items():
+                    row |= {name: scores[name], f"{name}_low": low, f"{name}_high": high}
+                yield row | {name: scores.get(name) for name in _COSTS}
+    yield from ({"method": name, "error": error} for name, error in result["failed"].items())

@@ -1,0 +1,158 @@
+"""The two jobs that methods are compared on, each with its rows and its splits."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+
+from gongdan.classify import training as classify
+from gongdan.classify.evaluation import spelled_like
+from gongdan.classify.labels import as_paths, name_of
+from gongdan.classify.router import Router
+from gongdan.classify.sheets import Tickets
+from gongdan.classify.splits import random_folds
+from gongdan.errors import InputError
+from gongdan.match import training as match
+from gongdan.match.judge import ANSWERS, Judge
+from gongdan.match.pairs import labelled_pairs, with_splits
+from gongdan.methods import names, settings
+from gongdan.methods.protocols import Options, Pairs, Split
+
+HELD_OUT_FOLDS = 5  # a hold-out is the first of this many
+
+
+class Contest(Protocol):
+    METHODS: ClassVar[Mapping[str, object]]
+    SETTINGS: ClassVar[Mapping[str, Mapping[str, Any]]]
+    USUAL: ClassVar[tuple[str, ...]]
+    truth: list[str]
+    groups: list[str]  # a category for each row, or none at all
+    splits: list[Split]
+
+    def fingerprint(self) -> str: ...
+
+    def train(self, rows: np.ndarray, method: str, options: Options) -> Any: ...
+
+    def load(self, folder: Path) -> Any: ...
+
+    def predict(self, model: Any, rows: np.ndarray) -> list[str]: ...
+
+
+@dataclass
+class TicketContest:
+    texts: list[str]
+    paths: list[Any]
+    truth: list[str]
+    groups: list[str]
+    splits: list[Split]
+
+    METHODS: ClassVar[Mapping[str, object]] = names.CLASSIFIERS
+    SETTINGS: ClassVar[Mapping[str, Mapping[str, Any]]] = settings.FOR_CLASSIFIERS
+    USUAL: ClassVar[tuple[str, ...]] = (names.FAST, "textcnn", "bilstm")
+
+    @classmethod
+    def of(cls, table: Tickets, test: Tickets | None, folds: int | None, seed: int) -> Self:
+        data = classify.prepare(table.texts, table.labels, None, seed)
+        texts, every = data.examples.texts, np.arange(len(data.rows))
+        paths = [data.categories.paths[number] for number in data.examples.targets]
+        if test:
+            labelled = [(t, p) for t, p in zip(test.texts, as_paths(test.labels), strict=True) if p]
+            texts = texts + [text for text, _ in labelled]
+            paths += spelled_like(data.categories, [path for _, path in labelled])
+            splits = [Split(every, np.arange(len(every), len(texts)))]
+        else:
+            count = folds or HELD_OUT_FOLDS
+            dealt = random_folds(data.examples.groups, data.examples.targets, seed, count)
+            splits = [Split(every[dealt != n], every[dealt == n]) for n in range(folds or 1)]
+        return cls(texts, paths, [*map(name_of, paths)], [], _checked(splits, folds))
+
+    def fingerprint(self) -> str:
+        return _digest(self.texts, self.truth)
+
+    def train(self, rows: np.ndarray, method: str, options: Options) -> Router:
+        texts, paths = _taken(self.texts, rows), _taken(self.paths, rows)
+        return classify.train(texts, paths, None, method, 0.95, (), options)
+
+    def load(self, folder: Path) -> Router:
+        return Router.load(folder)
+
+    def predict(self, model: Router, rows: np.ndarray) -> list[str]:
+        return _taken(model.categories.names, model.route(_taken(self.texts, rows)).numbers)
+
+
+@dataclass(frozen=True)
+class PairRows:
+    firsts: list[str]
+    seconds: list[str]
+    answers: np.ndarray
+    categories: list[str]
+
+    def usable(self, seed: int) -> tuple[Pairs, list[str]]:
+        pairs = labelled_pairs(self.firsts, self.seconds, self.answers, seed)
+        keys = zip(self.firsts, self.seconds, strict=True)
+        category = dict(zip(keys, self.categories, strict=False))
+        kept = zip(pairs.firsts, pairs.seconds, strict=True)
+        return pairs, [category[pair] for pair in kept] if category else []
+
+
+@dataclass
+class PairContest:
+    firsts: list[str]
+    seconds: list[str]
+    truth: list[str]
+    groups: list[str]
+    splits: list[Split]
+    seed: int
+
+    METHODS: ClassVar[Mapping[str, object]] = names.MATCHERS
+    SETTINGS: ClassVar[Mapping[str, Mapping[str, Any]]] = settings.FOR_MATCHERS
+    USUAL: ClassVar[tuple[str, ...]] = (names.FAST, "fused-similarity")
+
+    @classmethod
+    def of(cls, table: PairRows, test: PairRows | None, folds: int | None, seed: int) -> Self:
+        pairs, groups = table.usable(seed)
+        firsts, seconds, same = pairs.firsts, pairs.seconds, pairs.same.tolist()
+        if test:
+            more, categories = test.usable(seed)
+            splits = [Split(np.arange(len(same)), len(same) + np.arange(len(more.same)))]
+            groups = [""] * len(same) + categories if categories else []
+            firsts, seconds = firsts + more.firsts, seconds + more.seconds
+            same += more.same.tolist()
+        else:
+            splits = with_splits(pairs, seed, folds or HELD_OUT_FOLDS).splits[: folds or 1]
+        return cls(firsts, seconds, _taken(ANSWERS, same), groups, _checked(splits, folds), seed)
+
+    def fingerprint(self) -> str:
+        return _digest(self.firsts, self.seconds, self.truth, [str(self.seed)])
+
+    def train(self, rows: np.ndarray, method: str, options: Options) -> Judge:
+        answers = np.array([ANSWERS.index(answer) for answer in _taken(self.truth, rows)])
+        sides = _taken(self.firsts, rows), _taken(self.seconds, rows)
+        return match.train(labelled_pairs(*sides, answers, self.seed), method, options)
+
+    def load(self, folder: Path) -> Judge:
+        return Judge.load(folder)
+
+    def predict(self, model: Judge, rows: np.ndarray) -> list[str]:
+        chances = model.chances(_taken(self.firsts, rows), _taken(self.seconds, rows))
+        return _taken(ANSWERS, (chances >= model.settings.threshold).tolist())
+
+
+def _taken(values: Sequence[Any], rows: Any) -> list[Any]:
+    return [values[row] for row in rows]
+
+
+def _checked(splits: list[Split], folds: int | None) -> list[Split]:
+    if len(splits) < (folds or 1) or not all(len(side) for split in splits for side in split):
+        raise InputError(
+            "There are too few different labelled rows to fill every split. Give more rows, "
+            "fewer --folds, or a --test table with labels."
+        )
+    return splits
+
+
+def _digest(*columns: Sequence[str]) -> str:
+    return hashlib.blake2b(ascii(columns).encode("ascii"), digest_size=16).hexdigest()
