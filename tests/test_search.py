@@ -7,7 +7,8 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from itertools import count, pairwise
+from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from conftest import read_csv, write_csv
@@ -15,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gongdan import CaseBase, GongdanError
+from gongdan.files import is_url
 from gongdan.methods.bm25.index import Parameters
 
 HEADER = ["编号", "故障现象", "处理措施", "品牌"]
@@ -26,13 +28,12 @@ FAULTS = [
     ["005", "仪表显示E07", "检查线束", "大众"],
     ["006", "变压器漏油", "更换密封垫", "ABB"],
 ]
-_names = count()
 
 
 @pytest.fixture
-def base(run, tmp_path):
-    run("cases", "add", "案例.db", write_csv(tmp_path / "faults.csv", HEADER, FAULTS))
-    with CaseBase.open(tmp_path / "案例.db") as opened:
+def base(run, location, tmp_path):
+    run("cases", "add", location, write_csv(tmp_path / "faults.csv", HEADER, FAULTS))
+    with CaseBase.open(location) as opened:
         yield opened
 
 
@@ -68,10 +69,10 @@ def plain_bm25(texts, query):
 
 @settings(max_examples=15)
 @given(st.integers(0, 10**6), st.sampled_from([1, 3, 10]))
-def test_pruned_search_equals_a_plain_bm25(tmp_path, seed, k):
+def test_pruned_search_equals_a_plain_bm25(new_location, seed, k):
     rng = random.Random(seed)
     texts = random_texts(rng, 1200)
-    with CaseBase.open(tmp_path / f"{next(_names)}.db") as base:
+    with CaseBase.open(new_location()) as base:
         cases = [{"id": n, "text": text, "odd": n % 2} for n, text in enumerate(texts)]
         base.add(cases[:1100])
         base.add(cases[1100:])
@@ -86,8 +87,8 @@ def test_pruned_search_equals_a_plain_bm25(tmp_path, seed, k):
 
 @settings(max_examples=15)
 @given(st.integers(0, 10**6), st.lists(st.sampled_from([-20, -1, 1, 5, 150]), max_size=8))
-def test_any_history_ranks_like_a_fresh_base(tmp_path, seed, steps):
-    rng, path = random.Random(seed), tmp_path / f"{next(_names)}.db"
+def test_any_history_ranks_like_a_fresh_base(new_location, seed, steps):
+    rng, path = random.Random(seed), new_location()
     pool, queries, stored = random_texts(rng, 120), random_texts(rng, 8), {"first": "가각"}
     with CaseBase.open(path) as base, CaseBase.open(path) as watcher:
         base.add({"id": "first", "text": "가각"})
@@ -101,7 +102,7 @@ def test_any_history_ranks_like_a_fresh_base(tmp_path, seed, steps):
                 base.remove(gone)
                 stored = {key: text for key, text in stored.items() if key not in gone}
             watcher.search_many(queries)
-        with CaseBase.open(f"{path}-fresh") as fresh:
+        with CaseBase.open(new_location()) as fresh:
             fresh.add({"id": key, "text": stored[key]} for key in sorted(stored))
             assert (
                 base.search_many(queries)
@@ -130,20 +131,20 @@ def test_codes(base):
     assert ids(base.search("e01")) == ["004"]
 
 
-def test_filters_apply_before_the_cut(base, run):
+def test_filters_apply_before_the_cut(base, location, run):
     for brand, case_id in (("大众", "001"), ("福特", "002")):
         assert ids(base.search("冒黑烟", 1, where={"品牌": brand})) == [case_id]
     either = run(
-        "search", "案例.db", "漏油冒烟", "--where", "品牌=abb", "--where", "品牌=福特", "--json"
+        "search", location, "漏油冒烟", "--where", "品牌=abb", "--where", "品牌=福特", "--json"
     )
     assert {hit["id"] for hit in either.json} == {"002", "006"}
-    run("search", "案例.db", "漏油", "--where", "车型=甲").refused("车型", "品牌")
+    run("search", location, "漏油", "--where", "车型=甲").refused("车型", "品牌")
 
 
-def test_the_dictionary_stays_with_the_base(base, run, tmp_path):
+def test_the_dictionary_stays_with_the_base(base, location, run, tmp_path):
     assert not base.search("主机")[0].phrases[0][1:]
     (tmp_path / "words.txt").write_text("变压器，主机，B1\n隔离开关=刀闸\n", encoding="gbk")
-    run("cases", "dictionary", "案例.db", "words.txt")
+    run("cases", "dictionary", location, "words.txt")
     base.add({"id": "007", "text": "刀闸卡涩"})
     assert (base.search("主机")[0].id, base.search("主机")[0].phrases) == ("006", ["变压器"])
     assert set(ids(base.search("隔离开关"))) == {"003", "007"}
@@ -152,14 +153,14 @@ def test_the_dictionary_stays_with_the_base(base, run, tmp_path):
         base.set_dictionary([["甲", "乙"], ["丙", "乙"]])
 
 
-def test_adding_again_updates_or_changes_nothing(base, run, tmp_path):
-    assert run("cases", "add", "案例.db", "faults.csv", "--json").json["unchanged"] == 6
-    run("cases", "export", "案例.db", "-o", "all.xlsx")
-    assert run("cases", "add", "案例.db", "all.xlsx", "--json").json["unchanged"] == 6
+def test_adding_again_updates_or_changes_nothing(base, location, run, tmp_path):
+    assert run("cases", "add", location, "faults.csv", "--json").json["unchanged"] == 6
+    run("cases", "export", location, "-o", "all.xlsx")
+    assert run("cases", "add", location, "all.xlsx", "--json").json["unchanged"] == 6
     write_csv(tmp_path / "new.csv", HEADER, [["006", "套管开裂", "更换套管", "ABB"]])
-    assert run("cases", "add", "案例.db", "new.csv", "--json").json["updated"] == 1
+    assert run("cases", "add", location, "new.csv", "--json").json["updated"] == 1
     assert (ids(base.search("套管")), base.search("漏油")) == (["006"], [])
-    run("cases", "remove", "案例.db", "006")
+    run("cases", "remove", location, "006")
     assert (len(base), base.search("套管")) == (5, [])
 
 
@@ -173,34 +174,34 @@ def test_cases_without_ids_and_with_several_answer_columns(run, tmp_path):
     assert (first["answer"], first["品牌"]) == ("清洗喷油嘴\n大众", "大众")
 
 
-def test_a_table_of_queries(base, run, tmp_path):
+def test_a_table_of_queries(base, location, run, tmp_path):
     write_csv(tmp_path / "q.csv", ["n", "text"], [[1, "漏油"], [2, ""], [3, "鸟"], [4, "冒黑烟"]])
-    run("search", "案例.db", "--queries", "q.csv", "-o", "hits.csv")
+    run("search", location, "--queries", "q.csv", "-o", "hits.csv")
     rows = read_csv(tmp_path / "hits.csv")
     assert list(rows[0])[:6] == ["query_row", "rank", "id", "score", "text", "answer"]
     assert [(row["query_row"], row["rank"]) for row in rows] == [("1", "1"), ("4", "1"), ("4", "2")]
 
 
-def test_bad_input_changes_nothing(base, run, tmp_path):
+def test_bad_input_changes_nothing(base, location, run, tmp_path):
     write_csv(tmp_path / "twice.csv", HEADER, [["9", "甲", "", ""], ["9", "乙", "", ""]])
     with closing(sqlite3.connect(tmp_path / "other.db")) as other:
         other.execute("CREATE TABLE mine (x)")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert "No hits" in run("search", "案例.db", "小鸟").out
-    run("search", "案例.db", " ").refused("empty")
-    run("search", "案例.db", "漏油", "-k", "0").refused("1 or more")
-    run("search", "案例.db", "漏油", "--method", "sif").refused("cases fit")
+    assert "No hits" in run("search", location, "小鸟").out
+    run("search", location, " ").refused("empty")
+    run("search", location, "漏油", "-k", "0").refused("1 or more")
+    run("search", location, "漏油", "--method", "sif").refused("cases fit")
     for command in (
         ["search", "typo/b.db", "漏油"],
         ["cases", "remove", "b.db", "1"],
         ["cases", "fit", "b.db"],
     ):
         run(*command).refused("no case base")
-    for target in ("案例.db", "new.db"):
+    for target in (location, "new.db"):
         run("cases", "add", target, "twice.csv").refused("row 3", "row 2")
     for target in ("faults.csv", "other.db", "."):
         run("cases", "add", target, "faults.csv").refused("not a case base")
-    run("cases", "remove", "案例.db", "001", "999").refused("999")
+    run("cases", "remove", location, "001", "999").refused("999")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
@@ -243,17 +244,18 @@ def start_writer(*arguments):
 
 
 def assert_whole(base, path):
-    with closing(sqlite3.connect(path)) as raw:
-        assert raw.execute("PRAGMA integrity_check").fetchone() == ("ok",)
+    if not is_url(path):
+        with closing(sqlite3.connect(path)) as raw:
+            assert raw.execute("PRAGMA integrity_check").fetchone() == ("ok",)
     assert set(ids(base.search("故障", k=10**6))) == {case.id for case in base}
 
 
-def test_a_kill_during_an_import_loses_nothing_acknowledged(tmp_path):
-    path, journal, size = tmp_path / "b.db", tmp_path / "b.db-journal", 4000
+def test_a_kill_during_an_import_loses_nothing_acknowledged(location):
+    path, journal, size = location, Path(f"{location}-journal"), 4000
     for name, delay in (("a", 0), ("b", 0.03), ("c", 0.08)):
         with start_writer(path, name, 1000, size) as writer:
             assert writer.stdout.readline()
-            while not journal.exists() and writer.poll() is None:
+            while not (is_url(path) or journal.exists()) and writer.poll() is None:
                 time.sleep(0.001)
             time.sleep(delay)
             writer.kill()
@@ -264,8 +266,8 @@ def test_a_kill_during_an_import_loses_nothing_acknowledged(tmp_path):
             assert_whole(base, path)
 
 
-def test_two_writers_create_and_fill_one_base(tmp_path):
-    path = tmp_path / "b.db"
+def test_two_writers_create_and_fill_one_base(location):
+    path = location
     with start_writer(path, "a", 40, 10) as first, start_writer(path, "b", 40, 10) as second:
         assert (first.wait(), second.wait()) == (0, 0)
     with CaseBase.open(path) as base:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import repeat
 from pathlib import Path
@@ -12,9 +12,13 @@ from typing import Any, Self
 import numpy as np
 
 from gongdan.bundle import Bundle
-from gongdan.cases.answering import RERANKED
-from gongdan.cases.fitting import Fit, Request, fit_base
-from gongdan.cases.replies import Reply, answer, rerank
+from gongdan.cases import editing
+from gongdan.cases.answering import RERANKED, Answerer
+from gongdan.cases.editing import Cases
+from gongdan.cases.feedback import MARK, QUESTION, Feedback, keys_of
+from gongdan.cases.fitting import Fit, Request, fit_base, fitting_pairs
+from gongdan.cases.marks import Marks
+from gongdan.cases.replies import Reply, answer, as_marked, rerank
 from gongdan.cases.results import Asked, Changes, Hit
 from gongdan.cases.view import (
     ANSWER_MODEL,
@@ -23,23 +27,20 @@ from gongdan.cases.view import (
     View,
     Where,
     dictionary_of,
-    note_changes,
     store_snapshot,
 )
-from gongdan.errors import InputError, StorageError
+from gongdan.errors import InputError, NotFoundError, StorageError
 from gongdan.files import PathLike
 from gongdan.match.judge import as_judge
-from gongdan.match.pairs import as_answers, as_sides, labelled_pairs
 from gongdan.methods.fused.settings import FusedSettings
 from gongdan.methods.names import FAST
 from gongdan.methods.protocols import Options
 from gongdan.methods.ranking import NO_HIT
-from gongdan.store.case import MAX_TEXT_CHARACTERS, Case
+from gongdan.store.case import MAX_TEXT_CHARACTERS, Case, storable
 from gongdan.store.database import Database
 from gongdan.store.transaction import Writer, as_case
-from gongdan.tables.cells import as_text
 from gongdan.text.dictionary import Dictionary
-from gongdan.text.inputs import as_rows, as_texts
+from gongdan.text.inputs import as_texts
 
 log = logging.getLogger(__name__)
 
@@ -50,15 +51,18 @@ class CaseBase:
     """Safe to share between threads. Every search sees every change committed before it."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self.feedback = database, Feedback(database)
         self._view: View | None = None
         self._fitted = Fitted()
         self._refreshing = threading.Lock()
 
     @classmethod
     def open(cls, base: PathLike) -> Self:
-        """A base that does not exist yet is created by the first `add`, and by nothing else."""
+        """A path or a PostgreSQL URL. A new base is created by the first `add` or correction."""
         return cls(Database(base))
+
+    def __reduce__(self) -> tuple[type, tuple[Database]]:
+        return type(self), (self._database,)
 
     def close(self) -> None:
         self._database.close()
@@ -82,51 +86,67 @@ class CaseBase:
             row = reader.rows_by_id([case_id]).get(case_id)
         return as_case(row) if row else None
 
-    def add(self, cases: Iterable[Case | Mapping[str, Any] | str]) -> Changes:
+    def browse(
+        self, offset: int = 0, limit: int = 50, *, where: Where | None = None
+    ) -> tuple[int, list[Case]]:
+        """How many cases pass `where`, and a page of them, the latest change first."""
+        view = self._current()
+        positions = np.flatnonzero(view.corpus(where).allowed)[::-1]
+        page = positions[offset : offset + limit].tolist()
+        return len(positions), [as_case([at, *view.record(at)]) for at in page]
+
+    @property
+    def columns(self) -> list[str]:
+        """The fields that `where` can filter on."""
+        return self._current().settings.get("columns", [])
+
+    def add(self, cases: Cases) -> Changes:
         """Add or update cases: all of them, or on any error none."""
-        if hasattr(cases, "iterrows"):
-            cases = cases.to_dict("records")  # type: ignore[attr-defined]
-        given = [
-            Case.of(c) for c in ([cases] if isinstance(cases, Case | Mapping | str) else cases)
-        ]
-        wanted: dict[str, Case] = {}
-        for case in given:
-            if case.text and wanted.setdefault(case.id, case) != case:
-                raise InputError(
-                    f"Two different cases have the id '{case.id}', so nothing was added. "
-                    "Give each case its own id, or no ids at all."
-                )
-        skipped = sum(not case.text for case in given)
-        if not wanted:
-            raise InputError("There is no case with a text to add.")
+        wanted, given, skipped = editing.checked_cases(cases)
         with self._database.writing(create=True) as writer:
-            stored = writer.rows_by_id(list(wanted))
-            new = [c for c in wanted.values() if c.id not in stored or as_case(stored[c.id]) != c]
-            replaced = [stored[case.id][0] for case in new if case.id in stored]
-            if new:
-                writer.delete(replaced)
-                self._encode(writer, writer.insert(new), [case.text for case in new])
-                columns = [*writer.settings.get("columns", []), *(n for c in new for n in c.fields)]
-                writer.settings["columns"] = list(dict.fromkeys(columns))
-                if any(case.answer for case in new):
-                    writer.settings["has_answers"] = True
-                note_changes(writer, len(new))
-        updated = len(replaced)
-        return Changes(len(new) - updated, updated, len(given) - skipped - len(new), skipped)
+            entries = editing.put_cases(writer, wanted, self._encode)
+            changed, updated = len(entries), sum(entry.value is not None for entry in entries)
+            if writer.journal.count(QUESTION):
+                answered = keys_of([case.text for case in wanted.values() if case and case.answer])
+                entries += writer.journal.put(QUESTION, dict.fromkeys(answered))
+            action = "update" if updated == changed else "add"
+            change = writer.journal.record(action, entries, changed)
+        return Changes(changed - updated, updated, given - skipped - changed, skipped, change)
 
     def remove(self, ids: Iterable[str] | str) -> int:
         """Remove cases: all of them, or none if an id is unknown. Returns how many."""
+        return self.withdraw(ids)[0]
+
+    def withdraw(self, ids: Iterable[str] | str) -> tuple[int, int | None]:
+        """`remove`, which also returns the number to give `undo`."""
         listed = [ids] if isinstance(ids, str | int) else ids
-        wanted = list(dict.fromkeys(as_text(case_id).strip() for case_id in listed))
+        wanted = list(dict.fromkeys(map(storable, listed)))
         with self._database.writing() as writer:
             stored = writer.rows_by_id(wanted)
             if unknown := [case_id for case_id in wanted if case_id not in stored]:
-                raise InputError(
+                raise NotFoundError(
                     f"No case has the id {', '.join(unknown[:10])}, so nothing was removed."
                 )
-            writer.delete([row[0] for row in stored.values()])
-            note_changes(writer, len(stored))
-        return len(stored)
+            entries = editing.put_cases(writer, dict.fromkeys(wanted), self._encode)
+            return len(entries), writer.journal.record("remove", entries, len(entries))
+
+    def history(self, limit: int = 20, offset: int = 0) -> list[dict[str, Any]]:
+        """Changes to cases and feedback, latest first, each with a few of its earlier values."""
+        with self._database.reading() as reader:
+            return [
+                change._asdict()
+                | {"earlier": [e._asdict() for e in reader.journal.entries(change.number, 3)]}
+                for change in reader.journal.changes(offset, limit)
+            ]
+
+    def undo(self, change: int) -> int | None:
+        """Put back what a change replaced. This is a change too, and its number is returned."""
+        with self._database.writing() as writer:
+            return editing.undo(writer, change, self._encode)
+
+    @property
+    def answerer(self) -> Answerer:
+        return self._current().fitted.answerer
 
     @property
     def dictionary(self) -> list[list[str]]:
@@ -164,21 +184,18 @@ class CaseBase:
         """Fit the search method and `ask`, replacing any earlier fit. Returns what was chosen.
 
         `method` defaults to the base's present one.
-        `pairs` are (text1, text2, same). `matcher` is a fitted Matcher or its folder.
+        `pairs` are (text1, text2, same), and marked hits join them.
+        `matcher` is a fitted Matcher or its folder.
         """
         options = Options(seed, encoder, time_budget)
         with self._database.reading() as reader:
             rows, dictionary = reader.rows_after(0), dictionary_of(reader)
             method = method or str(reader.settings.get("method", FAST))
+            marks = reader.journal.notes(MARK)
         if not rows:
             raise InputError("The base has no cases to fit to. Add some first.")
-        texts, labelled = dictionary.unify([row[2] for row in rows]), None
-        if pairs is not None:
-            listed = as_rows(pairs)
-            sides = map(dictionary.unify, as_sides([row[:-1] for row in listed]))
-            labelled = labelled_pairs(
-                next(sides), next(sides), as_answers([row[-1] for row in listed]), seed
-            )
+        texts = dictionary.unify([row[2] for row in rows])
+        labelled = fitting_pairs(pairs, marks, dictionary, seed)
         source = Path(vectors) if vectors else None
         request = Request(
             method,
@@ -190,8 +207,8 @@ class CaseBase:
             options,
         )
         fit = fit_base(texts, dictionary, request)
-        self._install(method, fit, texts)
-        return {"method": method, "cases": len(rows), **fit.summary}
+        self._install(method, fit, texts, Marks.of(marks))
+        return {"method": method, "cases": len(rows), "marks": len(marks), **fit.summary}
 
     def search(
         self, text: str, k: int = 10, *, where: Where | None = None, method: str | None = None
@@ -236,10 +253,12 @@ class CaseBase:
                 f"The base is fitted for {view.method}, not {method}. "
                 f"Run `gongdan cases fit --method {method}` first."
             )
-        if method == FAST or not view.fitted.answerer.rerank_weight:
+        reranks = method != FAST and view.fitted.answerer.rerank_weight
+        if not (reranks or view.fitted.marks.by_query):
             return self._search(view, queries, k, where, method)
-        found = self._search(view, queries, max(k, RERANKED), where, method)
-        return [hits[:k] for hits in rerank(view, queries, found)]
+        found = self._search(view, queries, k + RERANKED, where, method)
+        found = rerank(view, queries, found) if reranks else found
+        return [as_marked(view, *pair)[:k] for pair in zip(queries, found, strict=True)]
 
     def _search(
         self, view: View, queries: list[str], k: int, where: Where | None, method: str | None
@@ -260,6 +279,10 @@ class CaseBase:
         ]
 
     def _current(self) -> View:
+        view = self._view
+        with self._database.reading() as reader:
+            if view and view.state == reader.state:
+                return view
         with self._refreshing:
             with self._database.reading() as reader:
                 if self._view and self._view.state == reader.state:
@@ -278,9 +301,10 @@ class CaseBase:
         if fitted.retriever:
             writer.put_codes(serials, fitted.retriever.encode(dictionary_of(writer).unify(texts)))
 
-    def _install(self, method: str, fit: Fit, texts: list[str]) -> None:
+    def _install(self, method: str, fit: Fit, texts: list[str], marks: Marks) -> None:
         bundle, answering, codes = Bundle(SEARCH_MODEL), Bundle(ANSWER_MODEL), {}
         fit.answerer.save(answering)
+        answering.put_json("marks", marks.by_query)
         if fit.retriever:
             fit.retriever.save(bundle)
             # The slow part is done before other writers are made to wait.

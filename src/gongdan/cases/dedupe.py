@@ -6,7 +6,7 @@ code, quantity or topic.
 """
 
 import datetime
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -68,6 +68,13 @@ def find_repeats(
     for number, group in enumerate(sorted(groups, key=lambda g: (-len(g), min(g))), 1):
         numbers[group] = number
     return numbers
+
+
+def largest_groups(texts: Sequence[str], groups: list[int]) -> list[dict[str, Any]]:
+    """Up to ten groups with repeats, each with its size and its first text."""
+    sizes = Counter(groups)
+    repeated = (group for group in range(1, 11) if sizes[group] > 1)
+    return [{"group": g, "size": sizes[g], "text": texts[groups.index(g)]} for g in repeated]
 
 
 class _Grouping:

@@ -1,6 +1,7 @@
 """Fitting a base: its search method, and how `ask` decides."""
 
 import logging
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,16 +12,19 @@ from gongdan.cases.answering import MATCHER_THRESHOLD, Answerer
 from gongdan.cases.fit_answers import FEWEST_JUDGED, fit_threshold, rerank_weight
 from gongdan.match import training
 from gongdan.match.judge import Judge, fingerprints
-from gongdan.match.pairs import with_splits
+from gongdan.match.pairs import as_answers, as_sides, labelled_pairs, with_splits
 from gongdan.methods.fused.settings import FusedSettings
-from gongdan.methods.names import ACCURATE, FAST, FUSED_METHODS, retriever_class
+from gongdan.methods.names import ACCURATE, FAST, FUSED_METHODS, PAIR_NETWORKS, retriever_class
 from gongdan.methods.protocols import Options, Pairs, Retriever, Split
 from gongdan.metrics import check_precision
+from gongdan.store.journal import Note
 from gongdan.text.dictionary import Dictionary
+from gongdan.text.inputs import as_rows
 
 log = logging.getLogger(__name__)
 
 _MOST_HELD_OUT = 3000
+_FEWEST_MARKS = 10
 _UNFITTED_RERANK_WEIGHT = 0.05
 
 
@@ -40,6 +44,19 @@ class Fit:
     retriever: Retriever | None
     answerer: Answerer
     summary: dict[str, Any] = field(default_factory=dict)
+
+
+def fitting_pairs(
+    given: Iterable[Sequence[Any]] | None, marks: Sequence[Note], dictionary: Dictionary, seed: int
+) -> Pairs | None:
+    """The given pairs and the marked hits. Marks alone count once there are some of each kind."""
+    marked = [[note.value[name] for name in ("query", "text", "right")] for note in marks]
+    right = sum(row[2] for row in marked)
+    if given is None and min(right, len(marked) - right) < _FEWEST_MARKS:
+        return None
+    listed = ([] if given is None else as_rows(given)) + marked
+    firsts, seconds = map(dictionary.unify, as_sides([row[:-1] for row in listed]))
+    return labelled_pairs(firsts, seconds, as_answers([row[-1] for row in listed]), seed)
 
 
 def fit_base(texts: list[str], dictionary: Dictionary, request: Request) -> Fit:
@@ -94,7 +111,7 @@ def _unbiased(judge: Judge | None, train: Pairs, held: Pairs, options: Options) 
     if judge and np.isin(fingerprints(held.firsts, held.seconds), judge.trained_on).mean() < 0.02:
         return judge
     method = judge.settings.method if judge else FAST
-    if method == ACCURATE or len(set(train.same)) < 2:
+    if method in (ACCURATE, *PAIR_NETWORKS) or len(set(train.same)) < 2:
         return None
     return training.train(with_splits(train, options.seed), method, options)
 

@@ -43,15 +43,23 @@ def answer(view: View, queries: list[str], found: list[list[Hit]]) -> list[Reply
     answerer, unify = view.fitted.answerer, view.dictionary.unify
     # A case still waiting for its answer cannot give one, where others have theirs.
     answering = view.settings.get("has_answers", False)
-    usable = [[hit for hit in hits if hit.answer or not answering][:CANDIDATES] for hits in found]
+    usable, confirmed = [], []
+    for query, hits in zip(queries, found, strict=True):
+        able = [hit for hit in hits if hit.answer or not answering]
+        marked = list(zip(able, view.fitted.marks.verdicts(query, able), strict=True))
+        usable.append([hit for hit, mark in marked if mark >= 0][:CANDIDATES])
+        confirmed.append(next((hit for hit, mark in marked if mark > 0), None))
     candidates = [
         list(zip(unify([hit.text for hit in hits]), [hit.score for hit in hits], strict=True))
         for hits in usable
     ]
     replies = []
-    for verdict, hits, nearest in zip(
-        answerer.verdicts(unify(queries), candidates), usable, found, strict=True
+    for verdict, hits, nearest, right in zip(
+        answerer.verdicts(unify(queries), candidates), usable, found, confirmed, strict=True
     ):
+        if right:
+            replies.append(Reply(right, 1.0, "", []))
+            continue
         if verdict.place is not None and verdict.score >= answerer.threshold:
             replies.append(Reply(hits[verdict.place], verdict.score, "", []))
             continue
@@ -63,6 +71,12 @@ def answer(view: View, queries: list[str], found: list[list[Hit]]) -> list[Reply
             Reply(None, verdict.score, verdict.obstacle, [*distinct.values()][:_SUGGESTIONS])
         )
     return replies
+
+
+def as_marked(view: View, query: str, hits: list[Hit]) -> list[Hit]:
+    """Those marked right for this very query come first, and those marked wrong last."""
+    marked = zip(view.fitted.marks.verdicts(query, hits), hits, strict=True)
+    return [hit for _, hit in sorted(marked, key=lambda pair: -pair[0])]
 
 
 def rerank(view: View, queries: list[str], found: list[list[Hit]]) -> list[list[Hit]]:

@@ -1,6 +1,6 @@
 """What a case base returns. Evidence is worked out only when it is read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from gongdan.cases.view import View
@@ -16,6 +16,7 @@ class Changes:
     updated: int
     unchanged: int
     skipped: int  # rows with no text
+    change: int | None = field(default=None, compare=False)  # the number to give `undo`
 
 
 @dataclass(slots=True)

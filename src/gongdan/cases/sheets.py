@@ -1,15 +1,20 @@
 """Tables in and out of a case base."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from gongdan.cases.base import CaseBase
+from gongdan.cases.feedback import CORRECTION, MARK
+from gongdan.cases.results import Hit
 from gongdan.cases.view import Where
+from gongdan.classify.labels import name_of
+from gongdan.engines.local import Engine, here
 from gongdan.errors import InputError
 from gongdan.store.case import Case
 from gongdan.tables import roles
-from gongdan.tables.cells import Cell
+from gongdan.tables.cells import Cell, Record
 from gongdan.tables.columns import Selection, choose
 from gongdan.tables.reader import Table
 from gongdan.tables.writer import distinct_names, with_added, write_table
@@ -61,26 +66,55 @@ def export_cases(base: CaseBase, output: Path) -> int:
     return len(cases)
 
 
+def export_corrections(base: CaseBase, output: Path) -> int:
+    """A table that `train` can read."""
+    notes = base.feedback.notes(CORRECTION)
+    rows = ([v["text"], name_of(tuple(v["label"])), v["predicted"], time] for _, time, v in notes)
+    write_table(output, ["text", "label", "predicted", "time"], rows)
+    return len(notes)
+
+
+def export_marks(base: CaseBase, output: Path) -> int:
+    """A table that `train-matcher` can read."""
+    notes = base.feedback.notes(MARK)
+    rows = ([v["query"], v["text"], v["right"], v["case_id"], time] for _, time, v in notes)
+    write_table(output, ["text1", "text2", "label", "case_id", "time"], rows)
+    return len(notes)
+
+
 def search_table(
-    base: CaseBase, source: Selection, output: Path, k: int, where: Where, method: str | None
+    base: CaseBase,
+    source: Selection,
+    output: Path,
+    k: int,
+    where: Where,
+    method: str | None,
+    engine: Engine = here,
 ) -> Counter[str]:
     """One row a hit. Returns counts of queries, hits and queries without a hit."""
     counts = Counter(queries=0, hits=0, without_hits=0)
+    search = partial(base.search_many, k=k, where=where, method=method)
 
     def rows() -> Iterator[list[Cell]]:
-        base.search_many([], k, where=where, method=method)  # fails even if the table has no rows
-        for batch in source.table.batches(2048):
-            queries = source.texts(batch)
-            found = base.search_many(queries, k, where=where, method=method)
-            for query, hits in zip(queries, found, strict=True):
+        search([])  # fails even if the table has no rows
+        for batch in engine(partial(_hit_rows, search, source), source.table, 2048):
+            for hits in batch:
                 counts.update(queries=1, hits=len(hits), without_hits=int(not hits))
-                for rank, hit in enumerate(hits, 1):
-                    shown = [hit.id, round(hit.score, 4), hit.text, hit.answer]
-                    yield [counts["queries"], rank, *shown, "; ".join(hit.phrases), query]
+                yield from ([counts["queries"], rank, *hit] for rank, hit in enumerate(hits, 1))
 
     columns = ["query_row", "rank", "id", "score", "text", "answer", "phrases", "query"]
     write_table(output, columns, rows())
     return counts
+
+
+def _hit_rows(
+    search: Callable[[list[str]], list[list[Hit]]], source: Selection, batch: list[Record]
+) -> list[list[list[Cell]]]:
+    queries = source.texts(batch)
+    return [
+        [[h.id, round(h.score, 4), h.text, h.answer, "; ".join(h.phrases), query] for h in hits]
+        for query, hits in zip(queries, search(queries), strict=True)
+    ]
 
 
 def ask_table(base: CaseBase, source: Selection, output: Path, where: Where) -> Counter[str]:

@@ -15,6 +15,7 @@ import numpy as np
 from gongdan.bundle import Bundle
 from gongdan.cases.answering import Answerer
 from gongdan.cases.block import Block, field_key
+from gongdan.cases.marks import Marks
 from gongdan.errors import ColumnError, StorageError
 from gongdan.methods.bm25.index import Bm25, Segment
 from gongdan.methods.names import FAST, retriever_class
@@ -60,6 +61,7 @@ class Fitted:
     fit_id: str = ""
     retriever: Retriever | None = None
     answerer: Answerer = field(default_factory=Answerer)
+    marks: Marks = field(default_factory=Marks)
 
     def current(self, reader: Reader) -> "Fitted":
         fit_id = reader.settings.get("fit_id", "")
@@ -69,8 +71,10 @@ class Fitted:
             retriever_class(reader.settings["method"]),
             _stored(reader, SEARCH_MODEL),
         )
-        answerer = Answerer.load(_stored(reader, ANSWER_MODEL))
-        return Fitted(fit_id, retriever.load(bundle) if retriever else None, answerer)
+        answering = _stored(reader, ANSWER_MODEL)
+        marks = Marks(answering.json("marks") if "marks.json" in answering.files else {})
+        loaded = retriever.load(bundle) if retriever else None
+        return Fitted(fit_id, loaded, Answerer.load(answering), marks)
 
     def gather(self, reader: Reader, serials: np.ndarray) -> Any:
         if self.retriever is None:

@@ -1,13 +1,16 @@
 """Tables in and out of a classifier."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from gongdan.classify.router import Router
+from gongdan.engines.local import Engine, here
 from gongdan.errors import InputError
 from gongdan.tables import roles
 from gongdan.tables.cells import Cell, Record, plain
@@ -57,30 +60,48 @@ def _one_spelling(labels: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
     return [tuple(respelled[level] for level in label) for label in labels]
 
 
-def route_table(router: Router, source: Selection, output: Path) -> Counter[str]:
+class Routed(NamedTuple):
+    """A batch of output rows, with the columns that a summary is made from."""
+
+    rows: list[list[Cell]]
+    texts: list[str]
+    predicted: list[str]
+    needs_review: list[bool]
+
+
+def route_table(
+    router: Router,
+    source: Selection,
+    output: Path,
+    engine: Engine = here,
+    progress: Callable[[Routed], None] = lambda _: None,
+) -> Counter[str]:
     """Write every row with its decision, a batch at a time. Returns counts of rows and reviews."""
-    categories, counts = router.categories, Counter(rows=0, needs_review=0)
+    depth, counts = router.categories.depth, Counter(rows=0, needs_review=0)
     added = ["predicted", "confidence", "needs_review", "reason"]
-    levels: list[list[str]] = [[] for _ in range(len(categories.paths) + 1)]
-    if categories.depth > 1:
-        names = router.settings.label_columns or range(1, categories.depth + 1)
-        added += [f"predicted_{name}" for name in names]
-        levels = [list(path) for path in [*categories.paths, [""] * categories.depth]]
-    predicted = [*categories.names, ""]
+    if depth > 1:
+        added += [f"predicted_{n}" for n in router.settings.label_columns or range(1, depth + 1)]
 
     def rows() -> Iterator[list[Cell]]:
-        for batch in source.table.batches():
-            decisions = router.route(source.texts(batch))
-            counts.update(rows=len(batch), needs_review=int(decisions.needs_review.sum()))
-            for (_, cells), number, confidence, needs_review, reason in zip(
-                batch,
-                np.where(decisions.empty, -1, decisions.numbers).tolist(),
-                decisions.confidence.round(4).tolist(),
-                decisions.needs_review.tolist(),
-                decisions.reasons,
-                strict=True,
-            ):
-                yield [*cells, predicted[number], confidence, needs_review, reason, *levels[number]]
+        for batch in engine(partial(_routed, router, source), source.table, 8192):
+            counts.update(rows=len(batch.rows), needs_review=sum(batch.needs_review))
+            progress(batch)
+            yield from batch.rows
 
     write_table(output, with_added(source.table.columns, added), rows())
     return counts
+
+
+def _routed(router: Router, source: Selection, batch: list[Record]) -> Routed:
+    decisions, depth = router.route(source.texts(batch)), router.categories.depth
+    levels = [path if depth > 1 else () for path in [*router.categories.paths, [""] * depth]]
+    predicted, needs_review = decisions.predicted, decisions.needs_review.tolist()
+    columns = predicted, decisions.confidence.round(4).tolist(), needs_review, decisions.reasons
+    numbers = np.where(decisions.empty, -1, decisions.numbers).tolist()
+    rows = [
+        [*cells, *added, *levels[number]]
+        for (_, cells), added, number in zip(
+            batch, zip(*columns, strict=True), numbers, strict=True
+        )
+    ]
+    return Routed(rows, decisions.texts, predicted, needs_review)

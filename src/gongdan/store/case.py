@@ -34,7 +34,7 @@ class Case:
         if not isinstance(value, dict | Mapping) or "text" not in value:
             raise InputError("A case is a string, a Case, or a mapping with a 'text' key.")
         fields = {
-            _stored(key): _stored(cell) for key, cell in value.items() if not is_missing(cell)
+            storable(key): storable(cell) for key, cell in value.items() if not is_missing(cell)
         }
         text, answer, case_id = (fields.pop(key, "") for key in ("text", "answer", "id"))
         if len(text) > MAX_TEXT_CHARACTERS or len(case_id) > MAX_ID_CHARACTERS:
@@ -48,7 +48,7 @@ class Case:
         return cls(text, answer, case_id, fields)
 
 
-def _stored(cell: object) -> str:
+def storable(cell: object) -> str:
     """Databases refuse NUL and halves of surrogate pairs, which cut-off exports contain."""
     text = as_text(cell).strip().replace("\0", "")
     return text if text.isprintable() else text.encode("utf-8", "replace").decode("utf-8")

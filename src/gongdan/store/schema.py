@@ -1,8 +1,18 @@
 """The tables of a case base. Change them only with a new FORMAT_VERSION and a migration."""
 
-from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 metadata = MetaData()
 # SQLite stores a table by its key only if the key's type is spelled INTEGER.
@@ -55,3 +65,47 @@ files = Table(
     Column("crc32", BigInteger, nullable=False),
     Column("data", LargeBinary, nullable=False),
 )
+
+# Since format 2. Corrections, marked hits, and the tickets and questions that wait for someone.
+notes = Table(
+    "notes",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("place", BigInteger, nullable=False),
+    Column("time", Text, nullable=False),
+    Column("value", Text, nullable=False),
+    Index("notes_in_order", "kind", "place"),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("number", _Serial, primary_key=True, autoincrement=False),
+    Column("time", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("count", BigInteger, nullable=False),
+)
+
+# What each change replaced, case by case and note by note. `value` is null for an addition.
+earlier = Table(
+    "earlier",
+    metadata,
+    Column("change", BigInteger, primary_key=True),
+    Column("place", BigInteger, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("key", Text, nullable=False),
+    Column("value", Text),
+    sqlite_with_rowid=False,
+)
+
+
+def create(connection: Connection) -> None:
+    metadata.create_all(connection)
+    connection.execute(state.insert().values((FORMAT_VERSION, 0, "", 0, "{}")))
+
+
+def migrate(connection: Connection) -> None:
+    """From format 1, which lacks only the last three tables."""
+    metadata.create_all(connection)
+    connection.execute(state.update().values(format_version=FORMAT_VERSION))

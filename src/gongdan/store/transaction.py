@@ -1,22 +1,23 @@
-"""Every query that a case base makes."""
+"""The queries on cases, their codes and the stored files."""
 
 import json
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import BindParameter, Connection, Executable, Row, bindparam, func, select
+from sqlalchemy import BindParameter, Connection, Row, bindparam, func, select
 
-from gongdan.store.case import Case
-from gongdan.store.schema import cases, codes, files, removals, state
+from gongdan.store.bulk import chunks, insert_rows
+from gongdan.store.case import Case, storable
+from gongdan.store.journal import Journal
+from gongdan.store.schema import FORMAT_VERSION, cases, codes, files, migrate, removals, state
 
 _PART_BYTES = 16 << 20
-_KEYS_A_QUERY = 900  # under the lowest limit on bound parameters
 _KEYS: BindParameter[Any] = bindparam("keys", expanding=True)
 
-_STATE = select(state.c.revision, state.c.generation, state.c.last_serial, state.c.settings)
+_STATE = select(state)
 _BY_ID = select(cases).where(cases.c.id.in_(_KEYS))
 _AFTER = select(cases).where(cases.c.serial > bindparam("after")).order_by(cases.c.serial)
 _CODES_AFTER = select(codes).where(codes.c.serial > bindparam("after"))
@@ -25,6 +26,7 @@ _encode_fields = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class State(NamedTuple):
+    format_version: int
     revision: int
     generation: str
     last_serial: int
@@ -47,6 +49,10 @@ class Reader:
     def settings(self) -> dict[str, Any]:
         return json.loads(self.state.settings)
 
+    @property
+    def journal(self) -> Journal:
+        return Journal(self._connection, self.state.format_version > 1)
+
     def count(self) -> int:
         return self._connection.execute(select(func.count()).select_from(cases)).scalar_one()
 
@@ -54,7 +60,8 @@ class Reader:
         return self._connection.execute(_AFTER, {"after": serial}).all()
 
     def rows_by_id(self, ids: Sequence[str]) -> dict[str, Row]:
-        found = (self._connection.execute(_BY_ID, {"keys": chunk}).all() for chunk in _chunks(ids))
+        possible = ([*map(storable, chunk)] for chunk in chunks(ids))
+        found = (self._connection.execute(_BY_ID, {"keys": chunk}).all() for chunk in possible)
         return {row[1]: row for rows in found for row in rows}
 
     def removed_since(self, revision: int) -> Sequence[int]:
@@ -81,36 +88,30 @@ class Writer(Reader):
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
         self._revision = self.state.revision + 1
+        if self.state.format_version < FORMAT_VERSION:
+            migrate(connection)
+            self.state = self.state._replace(format_version=FORMAT_VERSION)
 
     def insert(self, new: Sequence[Case]) -> range:
         """Returns the new rows' serials."""
         serials = range(self.state.last_serial + 1, self.state.last_serial + 1 + len(new))
-        rows = [
-            {
-                "serial": serial,
-                "id": case.id,
-                "text": case.text,
-                "answer": case.answer,
-                "fields": _encode_fields(case.fields) if case.fields else "{}",
-            }
-            for serial, case in zip(serials, new, strict=True)
-        ]
-        self._insert(cases.insert(), rows)
+        rows = (
+            (serial, c.id, c.text, c.answer, _encode_fields(c.fields) if c.fields else "{}")
+            for serial, c in zip(serials, new, strict=True)
+        )
+        insert_rows(self._connection, cases, rows)
         self._changed(last_serial=serials.stop - 1)
         return serials
 
     def delete(self, serials: Sequence[int]) -> None:
-        for chunk in _chunks(serials):
+        for chunk in chunks(serials):
             for table in (cases, codes):
                 self._connection.execute(table.delete().where(table.c.serial.in_(chunk)))
-        self._insert(
-            removals.insert(), [{"serial": s, "revision": self._revision} for s in serials]
-        )
+        insert_rows(self._connection, removals, ((serial, self._revision) for serial in serials))
         self._changed()
 
     def put_codes(self, serials: Iterable[int], data: Iterable[bytes]) -> None:
-        rows = [{"serial": s, "data": d} for s, d in zip(serials, data, strict=True)]
-        self._insert(codes.insert(), rows)
+        insert_rows(self._connection, codes, zip(serials, data, strict=True))
 
     def clear_codes(self) -> None:
         self._connection.execute(codes.delete())
@@ -124,8 +125,7 @@ class Writer(Reader):
         for name, whole in content.items():
             for part, start in enumerate(range(0, len(whole), _PART_BYTES)):
                 data = whole[start : start + _PART_BYTES]
-                row = {"folder": folder, "name": name, "part": part, "crc32": zlib.crc32(data)}
-                self._insert(files.insert(), [row | {"data": data}])
+                insert_rows(self._connection, files, [(folder, name, part, zlib.crc32(data), data)])
         self._changed(generation=uuid.uuid4().hex)
 
     def finish(self) -> None:
@@ -136,11 +136,3 @@ class Writer(Reader):
 
     def _changed(self, **changes: Any) -> None:
         self.state = self.state._replace(revision=self._revision, **changes)
-
-    def _insert(self, statement: Executable, rows: list[dict[str, Any]]) -> None:
-        if rows:
-            self._connection.execute(statement, rows)
-
-
-def _chunks(keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
-    return (keys[start : start + _KEYS_A_QUERY] for start in range(0, len(keys), _KEYS_A_QUERY))
