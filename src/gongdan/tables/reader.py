@@ -1,21 +1,24 @@
-"""Opening any supported file as a table."""
+"""Opening any supported file, or a folder of them, as a table."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from gongdan.errors import InputError
 from gongdan.files import PathLike
 from gongdan.tables import delimited
-from gongdan.tables.cells import Cell, Record, as_text, is_blank
+from gongdan.tables.cells import Cell, Record, as_text, is_blank, plain
 from gongdan.tables.header import find_header
+from gongdan.tables.parquet import parquet_columns, parquet_records
 from gongdan.tables.workbook import sheet_records
 
 MAX_LOADED_BYTES = 1 << 30
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _JSON_LINES = {".jsonl", ".ndjson"}
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt", ""}
+SUFFIXES = _WORKBOOKS | _JSON_LINES | _DELIMITED | {".parquet"}
 _HEAD_ROWS = 200
 _CLOSING_FENCE = ["```"]  # under a table that was copied from a chat or a wiki
 
@@ -27,12 +30,13 @@ class Table:
     path: Path
     columns: list[str]
     records: Callable[[], Iterator[Record]]
+    parts: Sequence["Table"] = ()  # a folder's files
 
     def head(self) -> list[Record]:
         return list(islice(self.records(), _HEAD_ROWS))
 
     def load(self) -> list[Record]:
-        if self.path.stat().st_size > MAX_LOADED_BYTES:
+        if sum(part.path.stat().st_size for part in self.parts or [self]) > MAX_LOADED_BYTES:
             raise InputError(
                 f"{self.path} is past the {MAX_LOADED_BYTES >> 30} GB limit for a table that is "
                 "read whole. Use a part of it."
@@ -55,14 +59,22 @@ def read_table(
     """Open a table. `wanted` are column names that help to tell the header from a title."""
     path, names = Path(path), [name for name in wanted if name]
     suffix = path.suffix.lower()
+    if path.is_dir():
+        files = [f for f in sorted(path.absolute().iterdir()) if _is_table(f)]
+        parts = [read_table(f, sheet=sheet, encoding=encoding, wanted=names) for f in files]
+        return _joined(path, parts)
     if not path.is_file():
         cause = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}. Give the path of a table.")
     if suffix in _WORKBOOKS:
         records = sheet_records(path, sheet, names)
         return _under_header(path, lambda: iter(records), records, names)
-    if suffix not in _JSON_LINES | _DELIMITED:
-        raise InputError(f"Cannot read {path}. Use .xlsx, .xls, .ods, .csv, .tsv, .jsonl or .txt.")
+    if suffix == ".parquet":
+        return Table(path, parquet_columns(path), partial(parquet_records, path))
+    if suffix not in SUFFIXES:
+        raise InputError(
+            f"Cannot read {path}. Use .xlsx, .xls, .ods, .csv, .tsv, .jsonl, .txt or .parquet."
+        )
     file = delimited.open_text(path, encoding)
     if suffix in _JSON_LINES:
         return _from_json(file)
@@ -75,6 +87,38 @@ def read_table(
 
     filled = (r for r in parsed() if "".join(r[1]).strip() and not r[1][0].startswith("sep="))
     return _under_header(path, parsed, list(islice(filled, _HEAD_ROWS)), names, ragged=True)
+
+
+def _is_table(path: Path) -> bool:
+    """Not a note, a hidden file, Excel's lock file or an exporter's _SUCCESS."""
+    named = path.suffix.lower() in SUFFIXES - {"", ".txt"} and path.name[0] not in "._~"
+    return named and path.is_file()
+
+
+def _joined(folder: Path, parts: list[Table]) -> Table:
+    """A folder's files in order of name, each with its columns in the first one's order."""
+    if not parts:
+        raise InputError(f"The folder {folder} holds no table, such as a .csv or .parquet file.")
+    first = parts[0]
+    aligned = [_in_order_of(first, part) for part in parts]
+    return Table(folder, first.columns, lambda: (r for p in aligned for r in p.records()), aligned)
+
+
+def _in_order_of(first: Table, part: Table) -> Table:
+    wanted, own = [*map(plain, first.columns)], [*map(plain, part.columns)]
+    if own == wanted:
+        return part
+    if sorted(own) != sorted(wanted) or len(set(own)) < len(own):
+        raise InputError(
+            f"{part.path} has the columns {', '.join(part.columns)}, and {first.path.name} has "
+            f"{', '.join(first.columns)}. Every table in a folder needs the same columns."
+        )
+    order = [*map(own.index, wanted)]
+    return Table(
+        part.path,
+        first.columns,
+        lambda: ((n, [row[p] for p in order]) for n, row in part.records()),
+    )
 
 
 def _from_json(file: delimited.TextFile) -> Table:

@@ -46,6 +46,7 @@ TEXT2 = Role(
     "--text2", ("text2", "sentence2", "question2", "q2", "text_b", "问题2", "问句2", "文本2")
 )
 SAME = Role("--label", ("label", "is_duplicate", "标签"), ("相同", "相似", "重复", "匹配"))
+CATEGORY = Role("--category", ("category",), ("分类", "类别"))
 
 ROLES = (TEXT, LABEL, ID, ANSWER, TEXT1, TEXT2, SAME)
 

@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from python_calamine import (
@@ -11,7 +12,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from gongdan.errors import InputError
+from gongdan.errors import InputError, TooLargeError
 from gongdan.tables.cells import Cell, Record, is_blank, plain
 from gongdan.tables.header import named_columns
 
@@ -21,7 +22,7 @@ MAX_UNPACKED_BYTES = 2 << 30
 
 def sheet_records(path: Path, sheet: str | None, wanted: Sequence[str]) -> list[Record]:
     try:
-        _check_size(path)
+        check_size(path)
         with path.open("rb") as file:
             # From the open file, so that the content decides the format and not the extension.
             book = CalamineWorkbook.from_filelike(file)
@@ -32,7 +33,7 @@ def sheet_records(path: Path, sheet: str | None, wanted: Sequence[str]) -> list[
             for entry in book.sheets_metadata
             if entry.visible == SheetVisibleEnum.Visible
         }
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except CalamineError as error:
         raise InputError(
             f"{path} is damaged, locked with a password or not really a workbook ({error}). "
             "Open it in Excel or WPS and save it again as .xlsx."
@@ -52,15 +53,18 @@ def sheet_records(path: Path, sheet: str | None, wanted: Sequence[str]) -> list[
     return next(iter(filled.values()), [])
 
 
-def _check_size(path: Path) -> None:
+def check_size(path: Path, unpacked: int = MAX_UNPACKED_BYTES, name: str = "") -> None:
     too_large = path.stat().st_size > MAX_WORKBOOK_BYTES
-    if not too_large and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            too_large = sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES
+    # A file that is no archive is left to its reader.
+    with (
+        suppress(zipfile.BadZipFile, NotImplementedError, ValueError),
+        zipfile.ZipFile(path) as archive,
+    ):
+        too_large |= sum(entry.file_size for entry in archive.infolist()) > unpacked
     if too_large:
-        raise InputError(
-            f"{path} is past the limit for a workbook: {MAX_WORKBOOK_BYTES >> 20} MB, or "
-            f"{MAX_UNPACKED_BYTES >> 30} GB unpacked. Save it as .csv, or split it."
+        raise TooLargeError(
+            f"{name or path} is past the limit for a workbook: {MAX_WORKBOOK_BYTES >> 20} MB, or "
+            f"{unpacked >> 20:,} MB unpacked. Save it as .csv, or split it."
         )
 
 

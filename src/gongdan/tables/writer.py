@@ -6,13 +6,15 @@ import json
 import math
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from gongdan.errors import OutputError
+from gongdan.extras import require
 from gongdan.files import PathLike, protect_inputs, written_aside
 from gongdan.tables.cells import Cell, as_text
+from gongdan.tables.parquet import write_parquet
 
 Rows = Iterable[Sequence[Cell]]
 
@@ -25,11 +27,13 @@ _FORMULA_STARTS = frozenset(_FORMULA_SIGNS + " \t\r\n")
 _FORMULA = re.compile(rf"\s*(?![+-]?[\d.]*\s*\Z)[{re.escape(_FORMULA_SIGNS)}]")
 
 
-def check_output(path: Path, *inputs: Path | None) -> None:
+def check_output(path: Path, *inputs: PathLike | None) -> None:
     """Refuse a bad output path before the work that would fill it."""
     protect_inputs(path, *inputs)
     if path.suffix.lower() not in _WRITERS:
         raise OutputError(f"Cannot write {path}. End its name in {', '.join(_WRITERS)}.")
+    if path.suffix.lower() == ".parquet":
+        require("parquet", "Writing Parquet")
 
 
 def with_added(columns: Sequence[str], added: Sequence[str]) -> list[str]:
@@ -51,6 +55,11 @@ def write_table(path: PathLike, columns: Sequence[str], rows: Rows) -> None:
     check_output(path)
     with written_aside(path) as draft:
         _WRITERS[path.suffix.lower()](draft, columns, rows)
+
+
+def write_dicts(path: PathLike, rows: Sequence[Mapping[str, Cell]]) -> None:
+    names = list({name: None for row in rows for name in row})
+    write_table(path, names, ([row.get(name) for name in names] for row in rows))
 
 
 def _write_delimited(path: Path, columns: Sequence[str], rows: Rows, separator: str) -> None:
@@ -130,4 +139,5 @@ _WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
     ".jsonl": _write_json_lines,
+    ".parquet": lambda path, columns, rows: write_parquet(path, distinct_names(columns), rows),
 }

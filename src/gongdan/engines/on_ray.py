@@ -1,0 +1,102 @@
+"""The same work on Ray Data. Workers read the files and hold the model; the caller writes."""
+
+import logging
+import os
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from gongdan import parallel
+from gongdan.engines.local import Engine, Result
+from gongdan.errors import GongdanError, SetupError
+from gongdan.extras import require
+from gongdan.tables.cells import Record
+from gongdan.tables.reader import Table
+
+_MOST_ROWS = 1024  # small batches keep every worker busy to the end
+
+
+@contextmanager
+def ray_engine(workers: int | None) -> Iterator[Engine]:
+    """On the cluster in RAY_ADDRESS, or else on one of its own that listens on loopback only."""
+    require("ray", "--engine ray")
+    address = os.environ.get("RAY_ADDRESS")
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    if not address:
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on Linux too, it means loopback
+    from unittest import mock
+
+    import ray
+
+    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    try:
+        if address:
+            ray.init(address, **quiet)
+        else:
+            # Even with the dashboard and reporting off, this process would probe cloud metadata.
+            with mock.patch("ray._private.node.Node.start_api_server"):
+                ray.init(
+                    "local", num_cpus=workers or parallel.CORES, include_dashboard=False, **quiet
+                )
+        yield partial(_on_ray, workers or max(1, int(ray.cluster_resources().get("CPU", 1))))
+    except (ConnectionError, ray.exceptions.RayError) as error:
+        raise SetupError(
+            f"Ray failed ({type(error).__name__}), and nothing was written. Check RAY_ADDRESS, and "
+            "that every node has this gongdan and the input files at the same path."
+        ) from error
+    finally:
+        ray.shutdown()
+
+
+def _on_ray(
+    workers: int, work: Callable[[list[Record]], Result], table: Table, size: int
+) -> Iterator[Result]:
+    import ray.data
+
+    context = ray.data.DataContext.get_current()
+    context.execution_options.preserve_order = True
+    context.target_max_block_size = context.target_min_block_size = 1  # a batch a block
+    context.enable_progress_bars = context.print_on_execution_start = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    parts, size = table.parts or [table], min(size, _MOST_ROWS)
+
+    def read(row: dict[str, Any]) -> Iterator[dict[str, bytes]]:
+        try:
+            for batch in parts[row["id"]].batches(size):
+                yield {"packed": pickle.dumps(batch)}
+        except GongdanError as error:
+            yield {"packed": pickle.dumps(error)}
+
+    results = (
+        ray.data.range(len(parts), override_num_blocks=len(parts))
+        .flat_map(read, num_cpus=0, compute=ray.data.TaskPoolStrategy(size=workers))
+        .map(
+            _Worker,
+            fn_constructor_args=[[ray.put(work)]],
+            compute=ray.data.ActorPoolStrategy(size=workers, max_tasks_in_flight_per_actor=2),
+        )
+    )
+    for row in results.iter_rows():
+        if isinstance(result := pickle.loads(row["packed"]), GongdanError):
+            raise result
+        yield result
+
+
+class _Worker:
+    """Loads the model once. Errors travel as results, so that they keep their messages."""
+
+    def __init__(self, stored: list[Any]) -> None:
+        import ray
+
+        parallel.CORES = 1
+        self._work = ray.get(stored[0])
+
+    def __call__(self, row: dict[str, bytes]) -> dict[str, bytes]:
+        if isinstance(batch := pickle.loads(row["packed"]), GongdanError):
+            return row
+        try:
+            return {"packed": pickle.dumps(self._work(batch))}
+        except GongdanError as error:
+            return {"packed": pickle.dumps(error)}
