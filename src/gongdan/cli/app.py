@@ -9,18 +9,22 @@ import typer
 
 from gongdan.cli import (
     ask,
+    attention,
     audit,
     cases,
     classify,
+    compare,
     dedupe,
     demo,
     evaluate,
+    history,
     match,
     search,
+    serve,
     study,
     train,
 )
-from gongdan.errors import GongdanError
+from gongdan.errors import GongdanError, without_passwords
 
 app = typer.Typer(
     help="Classify Chinese service-desk tickets, find past cases and answer repeated questions.",
@@ -31,11 +35,20 @@ app = typer.Typer(
 )
 _COMMANDS: list[Callable[..., None]] = [
     *(demo.demo, train.train, classify.classify, evaluate.evaluate, audit.audit),
-    *(search.search, ask.ask, match.train_matcher, match.match, dedupe.dedupe, study.study),
+    *(
+        search.search,
+        ask.ask,
+        match.train_matcher,
+        match.match,
+        dedupe.dedupe,
+    ),
+    *(compare.compare, attention.attention),
+    *(serve.serve, history.corrections, history.history, history.undo),
 ]
 for command in _COMMANDS:
     app.command()(command)
 app.add_typer(cases.app, name="cases")
+app.add_typer(study.app, name="study")
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -49,5 +62,5 @@ def main(arguments: list[str] | None = None) -> None:
         # On Windows, Click would otherwise expand ? and * in a query as file patterns.
         app(arguments, prog_name="gongdan", windows_expand_args=False)
     except (GongdanError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(without_passwords(f"Error: {error}"), file=sys.stderr)
         sys.exit(1)

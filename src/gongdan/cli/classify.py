@@ -1,4 +1,5 @@
 from gongdan.cli import options
+from gongdan.cli.engine import Chosen, EngineName, Workers, started
 from gongdan.cli.output import show
 from gongdan.cli.words import review_words
 
@@ -9,6 +10,8 @@ def classify(
     output: options.OutputTable,
     text: options.Texts = None,
     always_review: options.AlwaysReview = None,
+    engine: Chosen = EngineName.LOCAL,
+    workers: Workers = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
@@ -26,6 +29,8 @@ def classify(
     router.settings.always_review += review_words(always_review)
     remembered = router.settings.text_columns
     source = read_table(table, sheet=sheet, encoding=encoding, wanted=text or remembered)
-    counts = route_table(router, choose(source, roles.TEXT, text, remembered=remembered), output)
+    column = choose(source, roles.TEXT, text, remembered=remembered)
+    with started(engine, workers) as running:
+        counts = route_table(router, column, output, running)
     line = f"Wrote {counts['rows']:,} rows to {output}; {counts['needs_review']:,} need review."
     show(as_json, counts, [line])

@@ -34,7 +34,7 @@ def dedupe(
 ) -> None:
     """Add group and group_size to every row; group 1 is the largest set of repeats."""
     from gongdan.cases.candidates import candidate_pairs
-    from gongdan.cases.dedupe import find_repeats
+    from gongdan.cases.dedupe import find_repeats, largest_groups
     from gongdan.tables import roles
     from gongdan.tables.cells import plain
     from gongdan.tables.columns import choose, named
@@ -66,11 +66,8 @@ def dedupe(
     rows = ([*cells, g, sizes[g]] for (_, cells), g in zip(records, groups, strict=True))
     write_table(output, with_added(source.columns, ["group", "group_size"]), rows)
 
-    repeated = [group for group in sorted(sizes) if sizes[group] > 1]
-    largest = [
-        {"group": g, "size": sizes[g], "text": texts[groups.index(g)]} for g in repeated[:10]
-    ]
-    lines = [f"Wrote {len(groups):,} rows to {output}; {len(repeated):,} groups have repeats."]
+    repeated, largest = sum(size > 1 for size in sizes.values()), largest_groups(texts, groups)
+    lines = [f"Wrote {len(groups):,} rows to {output}; {repeated:,} groups have repeats."]
     lines += [one_line("  group {group}: {size} x {text:.60}".format(**one)) for one in largest]
     if candidates:
         listed = ([texts[a], texts[b], "", round(score, 4), *values[a]] for a, b, score in pairs)

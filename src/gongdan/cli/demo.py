@@ -3,12 +3,14 @@ from typing import Annotated
 
 from typer import Option
 
+from gongdan.cli import options
 from gongdan.cli.ask import ask
 from gongdan.cli.cases import add
 from gongdan.cli.classify import classify
 from gongdan.cli.dedupe import dedupe
 from gongdan.cli.evaluate import evaluate
 from gongdan.cli.search import search
+from gongdan.cli.serve import serve
 from gongdan.cli.train import train
 
 _SAMPLES = Path(__file__).parents[1] / "samples"
@@ -18,6 +20,10 @@ def demo(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A new folder.", show_default="gongdan-demo")
     ] = None,
+    serve_page: Annotated[
+        bool, Option("--serve", "--open", help="Then open the desk's page on the samples.")
+    ] = False,
+    port: options.Port = 0,
 ) -> None:
     """Run every job on small invented samples, with no network."""
     import shutil
@@ -33,16 +39,27 @@ def demo(
     evaluate(model, folder / "checked.csv", folder / "report.html")
 
     print("\n== Find past faults like 发动机冒黑烟")
-    add(folder / "faults.db", folder / "faults.csv")
-    search(folder / "faults.db", "发动机冒黑烟", k=3)
+    add(str(folder / "faults.db"), folder / "faults.csv")
+    search(str(folder / "faults.db"), "发动机冒黑烟", k=3)
 
     print("\n== Answer repeated questions")
-    add(folder / "farming.db", folder / "farming.csv")
+    add(str(folder / "farming.db"), folder / "farming.csv")
     for question in ("请问五味子黑斑病如何防治？", "五味子果腐病怎么防治"):
         print(f"> {question}")
-        ask(folder / "farming.db", question)
-    ask(folder / "farming.db", queries=folder / "questions.csv", output=folder / "answered.xlsx")
+        ask(str(folder / "farming.db"), question)
+    ask(
+        str(folder / "farming.db"),
+        queries=folder / "questions.csv",
+        output=folder / "answered.xlsx",
+    )
     dedupe(folder / "questions.csv", folder / "repeats.xlsx")
+
+    if not serve_page:
+        return print("\nTo try the web page, run: gongdan demo --serve")
+    print(f"\n== The desk. Try uploading {folder / 'today.csv'}")
+    for sample in ("faults.csv", "farming.csv", "power.csv"):
+        add(desk := str(folder / "desk.db"), folder / sample)
+    return serve(model, desk, port=port, open_page=True)
 
 
 def _new_folder(asked: Path | None) -> Path:

@@ -13,9 +13,7 @@ def evaluate(
     model: options.ModelFolder,
     table: options.TableFile,
     report: Annotated[Path | None, Option(help="An .html report to write.")] = None,
-    language: Annotated[
-        Language, Option("--language", "--lang", help="The report's language.")
-    ] = Language.CHINESE,
+    language: options.ReportLanguage = Language.CHINESE,
     text: options.Texts = None,
     label: options.Labels = None,
     text1: options.Text1 = None,

@@ -6,7 +6,9 @@ from typing import Annotated
 from typer import Option
 
 from gongdan.cli import options
+from gongdan.cli.engine import Chosen, EngineName, Workers, started
 from gongdan.cli.output import show
+from gongdan.cli.words import assignments
 from gongdan.methods.names import FAST, MATCHERS
 
 
@@ -19,6 +21,7 @@ def train_matcher(
     method: Annotated[str, Option(help=f"{', '.join(MATCHERS)}.")] = FAST,
     encoder: options.Encoder = None,
     time_budget: options.TimeBudget = None,
+    settings: options.Settings = None,
     seed: options.Seed = 0,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
@@ -39,7 +42,7 @@ def train_matcher(
     table = read_table(pairs, sheet=sheet, encoding=encoding, wanted=(text1, text2, label))
     firsts, seconds, answers, columns = PairColumns.of(table, text1, text2).labelled(label)
     labelled = labelled_pairs(firsts, seconds, answers, seed)
-    judge = train(labelled, method, Options(seed, encoder, time_budget))
+    judge = train(labelled, method, Options(seed, encoder, time_budget, assignments(settings)))
     judge.settings = replace(judge.settings, columns=columns)
     judge.save(output)
 
@@ -65,6 +68,8 @@ def match(
     output: options.OutputTable,
     text1: options.Text1 = None,
     text2: options.Text2 = None,
+    engine: Chosen = EngineName.LOCAL,
+    workers: Workers = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
@@ -78,6 +83,8 @@ def match(
     check_output(output, pairs, model)
     judge = Judge.load(model)
     table = read_table(pairs, sheet=sheet, encoding=encoding, wanted=(text1, text2))
-    counts = match_table(judge, PairColumns.of(table, text1, text2, judge.settings.columns), output)
+    columns = PairColumns.of(table, text1, text2, judge.settings.columns)
+    with started(engine, workers) as running:
+        counts = match_table(judge, columns, output, running)
     line = f"Wrote {counts['pairs']:,} pairs to {output}; {counts['duplicates']:,} are duplicates."
     show(as_json, counts, [line])

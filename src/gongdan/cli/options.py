@@ -5,12 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gongdan.report.language import Language
+
 TableFile = Annotated[
-    Path, Argument(metavar="TABLE", help=".xlsx, .xls, .ods, .csv, .tsv, .jsonl or .txt")
+    Path,
+    Argument(metavar="TABLE", help="A workbook, .csv, .tsv, .jsonl, .txt, .parquet, or a folder."),
 ]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder that training wrote.")]
 OutputTable = Annotated[
-    Path, Option("--output", "-o", help=".xlsx, .csv, .tsv or .jsonl to write.")
+    Path, Option("--output", "-o", help=".xlsx, .csv, .tsv, .jsonl or .parquet to write.")
 ]
 OutputModel = Annotated[Path, Option("--output", "-o", help="The model folder to write.")]
 Texts = Annotated[list[str] | None, Option(metavar="COL", help="Text column; repeat for several.")]
@@ -35,7 +38,7 @@ AlwaysReview = Annotated[
         help="Words that always need review, separated by commas, or a .txt file of them.",
     ),
 ]
-Base = Annotated[Path, Argument(metavar="BASE", help="A case base's file.")]
+Base = Annotated[str, Argument(metavar="BASE", help="A case base's file, or a PostgreSQL URL.")]
 QueryText = Annotated[str | None, Argument(metavar="[TEXT]", help="What to look for.")]
 Queries = Annotated[Path | None, Option(metavar="TABLE", help="A table of queries; needs -o.")]
 QueriesOutput = Annotated[Path | None, Option("--output", "-o", help="The table to write.")]
@@ -47,3 +50,17 @@ Text1 = Annotated[str | None, Option(metavar="COL", help="A pair's first text.")
 Text2 = Annotated[str | None, Option(metavar="COL", help="A pair's second text.")]
 SameLabel = Annotated[str | None, Option(metavar="COL", help="1/0, true/false or 是/否.")]
 MatcherFolder = Annotated[Path | None, Option(metavar="MODEL", help="From train-matcher.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="A setting of a paper's method; repeatable."),
+]
+TestTable = Annotated[
+    Path | None,
+    Option(metavar="TABLE", help="Rows to score on.", show_default="a fifth of the rows"),
+]
+Category = Annotated[str | None, Option(metavar="COL", help="Also score pairs by this column.")]
+ReportLanguage = Annotated[Language, Option("--language", "--lang", help="The report's language.")]
+Corrections = Annotated[
+    str | None, Option(metavar="BASE", help="The database that holds the corrections.")
+]
+Port = Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")]

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def show(as_json: bool, result: object, lines: Iterable[str]) -> None:
@@ -20,3 +20,16 @@ def percent(share: float | None) -> str:
 def one_line(text: str) -> str:
     """Users' text with no line breaks, and nothing that a terminal would obey."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def as_table(rows: Sequence[Mapping[str, object]]) -> list[str]:
+    """In Markdown, which reads well enough in a terminal too."""
+    names = list({name: None for row in rows for name in row})
+    cells = [[_cell(row.get(name, "")) for name in names] for row in rows]
+    return [f"| {' | '.join(line)} |" for line in (names, ["---"] * len(names), *cells)]
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}" if 0.001 <= abs(value) < 1000 else f"{value:.3g}"
+    return one_line(str(value))

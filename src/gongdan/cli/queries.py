@@ -1,9 +1,9 @@
 """What `search` and `ask` share: one text or a table of them, and filters."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gongdan.cli.words import name_values
 from gongdan.errors import InputError
 
 if TYPE_CHECKING:
@@ -12,16 +12,13 @@ if TYPE_CHECKING:
 
 def filters(where: list[str] | None) -> dict[str, list[str]]:
     wanted: dict[str, list[str]] = {}
-    for condition in where or []:
-        name, *value = re.split("[=＝]", condition, maxsplit=1)
-        if not value or not value[0].strip():
-            raise InputError(f"Write --where as COL=VALUE, such as 品牌=大众, not '{condition}'.")
-        wanted.setdefault(name.strip(), []).append(value[0])
+    for name, value in name_values(where, "--where", "品牌=大众"):
+        wanted.setdefault(name, []).append(value)
     return wanted
 
 
 def query_column(
-    base: Path,
+    base: str,
     query: str | None,
     queries: Path | None,
     output: Path | None,

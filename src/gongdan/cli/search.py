@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from gongdan.cli import options
+from gongdan.cli.engine import Chosen, EngineName, Workers, started
 from gongdan.cli.output import one_line, show
 from gongdan.cli.queries import filters, query_column
 
@@ -20,6 +21,8 @@ def search(
     where: options.Where = None,
     method: Annotated[str | None, Option(help="fast, in place of the fitted method.")] = None,
     text: options.Texts = None,
+    engine: Chosen = EngineName.LOCAL,
+    workers: Workers = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
@@ -33,7 +36,8 @@ def search(
     source = query_column(base, query, queries, output, text, sheet, encoding)
     with CaseBase.open(base) as cases:
         if source and output:
-            counts = search_table(cases, source, output, k, filters(where), method)
+            with started(engine, workers) as running:
+                counts = search_table(cases, source, output, k, filters(where), method, running)
             line = (
                 f"Wrote {counts['hits']:,} hits for {counts['queries']:,} queries to {output}; "
                 f"{counts['without_hits']:,} queries had no hits."

@@ -1,8 +1,10 @@
-"""Word lists given on the command line."""
+"""Word lists and NAME=VALUE pairs given on the command line."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+from gongdan.errors import InputError
 
 _BETWEEN_WORDS = r"[,，、;；=|\t\r\n]|(?<![!-~])\s+"
 
@@ -36,3 +38,17 @@ def split_words(listed: str) -> list[str]:
     """A space separates Chinese words, but not the two halves of "main valve"."""
     words = (word.strip().strip('"') for word in re.split(_BETWEEN_WORDS, listed))
     return [word for word in words if word]
+
+
+def assignments(given: Sequence[str] | None) -> dict[str, str]:
+    return {name.lower(): value.strip() for name, value in name_values(given, "--set", "epochs=3")}
+
+
+def name_values(
+    given: Sequence[str] | None, option: str, example: str
+) -> Iterator[tuple[str, str]]:
+    for one in given or []:
+        name, *value = re.split("[=＝]", one, maxsplit=1)
+        if not value or not value[0].strip():
+            raise InputError(f"Write {option} as NAME=VALUE, such as {example}, not '{one}'.")
+        yield name.strip(), value[0]

@@ -1,0 +1,220 @@
+"""The bodies of requests and answers, from which the OpenAPI description is made."""
+
+from typing import Annotated, Any, Literal, Self
+
+from fastapi import Query
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from typing_extensions import TypedDict
+
+from gongdan.server import limits
+from gongdan.store.case import MAX_ID_CHARACTERS
+
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
+Words = Annotated[str, Field(min_length=1, max_length=limits.TEXT_CHARACTERS)]
+Name = Annotated[str, Field(max_length=MAX_ID_CHARACTERS)]
+Texts = Annotated[list[Text], Field(max_length=limits.BATCH)]
+Where = Annotated[
+    dict[Name, Text | Annotated[list[Text], Field(max_length=1000)]],
+    Field(max_length=100, description="Only cases with these values in these columns."),
+]
+Hits = Annotated[int, Field(ge=1, le=limits.HITS)]
+Offset = Annotated[int, Query(ge=0, lt=2**31)]
+Limit = Annotated[int, Query(ge=1, le=limits.PAGE)]
+Remember = Annotated[bool, Field(description="Keep what was not settled, for the page.")]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class OneText(Body):
+    text: Text
+
+
+class ManyTexts(Body):
+    texts: Texts
+
+
+class Search(Body):
+    text: Words
+    k: Hits = 10
+    where: Where = {}
+
+
+class Searches(ManyTexts):
+    k: Hits = 10
+    where: Where = {}
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        if self.k * len(self.texts) > limits.HITS_A_BATCH:
+            raise ValueError(f"k times the number of texts may be at most {limits.HITS_A_BATCH:,}")
+        return self
+
+
+class Ask(Body):
+    text: Words
+    where: Where = {}
+    remember: Remember = True
+
+
+class Asks(ManyTexts):
+    where: Where = {}
+    remember: Remember = True
+
+
+class Triage(Ask):
+    k: Hits = 5
+
+
+class Pair(Body):
+    text1: Text
+    text2: Text
+
+
+class Pairs(Body):
+    pairs: Annotated[list[Pair], Field(max_length=limits.BATCH)]
+
+
+class CaseContent(Body):
+    text: Words
+    answer: Text = ""
+    fields: Annotated[dict[Name, Text], Field(max_length=200)] = {}
+
+    @model_validator(mode="after")
+    def _own_names_are_free(self) -> Self:
+        if {"id", "text", "answer"} & {name.strip() for name in self.fields}:
+            raise ValueError("no field may be named id, text or answer")
+        return self
+
+
+class NewCase(CaseContent):
+    id: Annotated[Name, Field(description="A known id updates its case.")] = ""
+
+
+class NewCases(Body):
+    cases: Annotated[list[NewCase], Field(min_length=1, max_length=limits.BATCH)]
+
+
+class Ids(Body):
+    ids: Annotated[list[Name], Field(min_length=1, max_length=limits.BATCH)]
+
+
+class Browse(Body):
+    offset: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    limit: Annotated[int, Field(ge=1, le=limits.PAGE)] = 50
+    where: Where = {}
+
+
+class Correction(Body):
+    text: Words
+    label: Annotated[Words, Field(description="One of the categories in /status.")]
+    predicted: Text = ""
+
+
+class Mark(Body):
+    query: Words
+    case_id: Name
+    right: bool
+
+
+class Problem(TypedDict):
+    detail: str
+
+
+class Decision(TypedDict):
+    predicted: str | None
+    confidence: float
+    needs_review: bool
+    reason: str
+    phrases: list[str]
+
+
+class Case(TypedDict):
+    id: str
+    text: str
+    answer: str
+    fields: dict[str, str]
+
+
+class Hit(Case):
+    score: float
+    phrases: list[str]
+    explanation: dict[str, Any]
+
+
+class Found(TypedDict):
+    hits: list[Hit]
+
+
+class Reply(TypedDict):
+    answered: bool
+    case_id: str | None
+    answer: str | None
+    score: float
+    reason: str
+    matched: str | None
+    suggestions: list[Hit]
+
+
+class Match(TypedDict):
+    score: float
+    duplicate: bool
+
+
+class Triaged(TypedDict):
+    """A part is null where the server has no classifier, or no base."""
+
+    category: Decision | None
+    similar: list[Hit] | None
+    reply: Reply | None
+
+
+class Changed(TypedDict):
+    """`change` is the number to undo; null if nothing changed."""
+
+    change: int | None
+
+
+class Stored(Changed):
+    ids: list[str]
+    added: int
+    updated: int
+    unchanged: int
+
+
+class Removed(Changed):
+    removed: int
+
+
+class CasePage(TypedDict):
+    total: int
+    cases: list[Case]
+
+
+class NotePage(TypedDict):
+    total: int
+    items: list[dict[str, Any]]
+
+
+class Status(TypedDict):
+    categories: list[str] | None
+    method: str | None
+    cases: int | None
+    columns: list[str]
+    review: int
+    corrections: int
+    questions: int
+    marks: int
+
+
+class Sheet(TypedDict):
+    """`total` is known once the file is open. `problem` says why the job failed."""
+
+    id: str
+    state: Literal["waiting", "running", "done", "failed"]
+    rows: int
+    total: int | None
+    problem: str | None
+    columns: list[str]
+    summary: dict[str, Any] | None
