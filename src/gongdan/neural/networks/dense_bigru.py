@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from gongdan.neural.networks.bigru import UNITS
 from gongdan.neural.networks.frames import (
     Network,
+    PairDropout,
     interaction,
     pair_classifier,
     partners,
@@ -26,7 +27,7 @@ class DenseBiGru(Network):
         attention: bool = True,
         autoencoder: bool = True,
     ) -> None:
-        super().__init__(embedding, 0.5)
+        super().__init__(embedding, PairDropout())
         self.dense, self.attention, self.autoencoder = dense, attention, autoencoder
         self.layers = nn.ModuleList()
         for _ in range(layers):

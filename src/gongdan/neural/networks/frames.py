@@ -13,9 +13,9 @@ class Network(nn.Module):
     scores, and any others explain them.
     """
 
-    def __init__(self, embedding: nn.Module, dropout: float) -> None:
+    def __init__(self, embedding: nn.Module, dropout: nn.Module) -> None:
         super().__init__()
-        self.embedding, self.dropout = embedding, nn.Dropout(dropout)
+        self.embedding, self.dropout = embedding, dropout
 
     def embedded(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Token vectors that are zero at padding, and the mask of real tokens."""
@@ -26,6 +26,16 @@ class Network(nn.Module):
         return nn.functional.cross_entropy(self(inputs, lengths)[0].float(), targets)
 
 
+class PairDropout(nn.Dropout):
+    """Both texts of a pair lose the same dimensions, or equal words would no longer look equal."""
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        if not self.training:
+            return vectors
+        kept = super().forward(vectors.new_ones(len(vectors) // 2, 1, vectors.shape[2]))
+        return vectors * kept.repeat(2, 1, 1)
+
+
 class TextEncoder(nn.Module):
     """From token vectors and their mask to one vector a text."""
 
@@ -34,7 +44,7 @@ class TextEncoder(nn.Module):
 
 class TextNetwork(Network):
     def __init__(self, embedding: nn.Module, encoder: TextEncoder, classes: int) -> None:
-        super().__init__(embedding, 0.3)
+        super().__init__(embedding, nn.Dropout(0.3))
         self.encoder, self.output = encoder, nn.Linear(encoder.width, classes)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor]:
@@ -43,7 +53,7 @@ class TextNetwork(Network):
 
 class PairNetwork(Network):
     def __init__(self, embedding: nn.Module, encoder: TextEncoder) -> None:
-        super().__init__(embedding, 0.5)
+        super().__init__(embedding, PairDropout())
         self.encoder, self.output = encoder, pair_classifier(encoder.width)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor]:

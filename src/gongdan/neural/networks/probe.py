@@ -7,7 +7,7 @@ from gongdan.neural.networks.frames import Network, interaction
 
 class Probe(Network):
     def __init__(self, embedding: nn.Module, width: int) -> None:
-        super().__init__(embedding, 0.0)
+        super().__init__(embedding, nn.Identity())
         self.scale, self.output = width**0.5, nn.Linear(5 * width, 2)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor]:

@@ -128,7 +128,7 @@ class ResNet(Network):
     """ResNet alone: the mean of the sentence vectors."""
 
     def __init__(self, embedding: nn.Module, width: int, classes: int) -> None:
-        super().__init__(embedding, 0.1)
+        super().__init__(embedding, nn.Dropout(0.1))
         self.resnet = SentenceResNet(width)
         self.output = nn.Linear(self.resnet.width, classes)
 

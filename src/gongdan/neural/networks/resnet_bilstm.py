@@ -9,7 +9,7 @@ from gongdan.neural.networks.resnet import SentenceResNet
 
 class ResNetBiLstm(Network):
     def __init__(self, embedding: nn.Module, width: int, classes: int) -> None:
-        super().__init__(embedding, 0.1)
+        super().__init__(embedding, nn.Dropout(0.1))
         self.resnet = SentenceResNet(width)
         self.bilstm = BiLstm(self.resnet.width)
         self.output = nn.Linear(self.bilstm.width, classes)
