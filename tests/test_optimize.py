@@ -50,6 +50,8 @@ def test_the_levy_step():
     assert pytest.approx(0.69657, abs=1e-5) == sparrow.LEVY_SPREAD
     flown = sparrow.levy_flight(FLOCK[1:2], FLOCK[0], np.array([[2, -1]]), np.array([[8, -1]]))
     assert flown == close([[3 + 0.69657 * 2 / 4 * 2, 4 - 0.69657 * 6]])
+    u, v = np.ones((3, 2), np.float32), np.zeros((3, 2), np.float32)
+    assert np.isfinite(sparrow.levy_flight(FLOCK[:3], FLOCK[0], u, v)).all()
 
 
 def test_genetic_steps():

@@ -56,7 +56,7 @@ def scout(
 
 def levy_flight(birds: np.ndarray, best: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
     """Mantegna's step, from standard normal `u` and `v`."""
-    steps = LEVY_SPREAD * u / (np.abs(v) + _TINY) ** (1 / LEVY_INDEX)
+    steps = LEVY_SPREAD * u / np.maximum(np.abs(v), np.finfo(np.float32).tiny) ** (1 / LEVY_INDEX)
     return birds + LEVY_SCALE * steps * (birds - best)
 
 
