@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -26,6 +27,9 @@ def ray_engine(workers: int | None) -> Iterator[Engine]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     if not address:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # on Linux too, it means loopback
+        os.environ.setdefault("RAY_worker_niceness", "0")  # or any busy program starves the workers
+    # Ray warns of its own way of passing the model, which this process holds to the end.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     from unittest import mock
 
     import ray
@@ -60,17 +64,20 @@ def _on_ray(
     context.target_max_block_size = context.target_min_block_size = 1  # a batch a block
     context.enable_progress_bars = context.print_on_execution_start = False
     logging.getLogger("ray.data").setLevel(logging.ERROR)
+    # Ray counts files as inputs, and takes one file for too little to share out.
+    warnings.filterwarnings("ignore", "The m..imum number of concurrent", module="ray.data")
     parts, size = table.parts or [table], min(size, _MOST_ROWS)
 
     def read(row: dict[str, Any]) -> Iterator[dict[str, bytes]]:
         try:
-            for batch in parts[row["id"]].batches(size):
+            for batch in parts[row["item"]].batches(size):
                 yield {"packed": pickle.dumps(batch)}
         except GongdanError as error:
             yield {"packed": pickle.dumps(error)}
 
+    # The workers hold every core, so a stage before them that asked for one would never start.
     results = (
-        ray.data.range(len(parts), override_num_blocks=len(parts))
+        ray.data.from_items(list(range(len(parts))), override_num_blocks=len(parts))
         .flat_map(read, num_cpus=0, compute=ray.data.TaskPoolStrategy(size=workers))
         .map(
             _Worker,
