@@ -91,7 +91,11 @@ def test_an_uploaded_sheet(page, expect, tmp_path):
     with page.expect_download() as download:
         page.get_by_text("下载结果").click()
     with download.value.path().open("rb") as file:
-        routed = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0).to_python()
+        routed = (
+            CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            .get_sheet_by_index(0)
+            .to_python()
+        )
     assert (len(routed), routed[0][2], routed[6][2]) == (7, "predicted", "电费")
 
 

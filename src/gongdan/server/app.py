@@ -55,6 +55,8 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         responses=_PROBLEMS,
+        # Else a machine's OpenTelemetry settings could export errors that quote a ticket.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     registry = _registry(desk)
     app.add_middleware(

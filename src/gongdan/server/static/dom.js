@@ -5,7 +5,7 @@ export const say = (english, chinese) => (language === "zh" ? chinese : english)
 export const percent = (share) => `${(Math.floor(1000 * share) / 10).toFixed(1)}%`;
 export const count = (number) => number.toLocaleString("en");
 
-const present = (children) => children.flat(3).filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** h("p.soft", {title: "…", onclick}, ...children); the attributes may be left out. */
 export function h(name, ...children) {
