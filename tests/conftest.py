@@ -1,5 +1,6 @@
 import csv
 import json
+import logging
 import os
 import random
 import sys
@@ -117,6 +118,7 @@ def run(capsys, tmp_path, monkeypatch):
         capsys.readouterr()
         with pytest.raises(SystemExit) as stop:
             main([str(argument) for argument in arguments])
+        logging.getLogger("gongdan").handlers.clear()  # they write to this test's capture
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run

@@ -12,7 +12,7 @@ from gongdan.methods.names import CLASSIFIERS
 
 NEW = [*tickets(60, seed=5)[0], "", "停电还是电费", "申请" * 3, "无关的话", "\ud83d停电"]
 # The tiny encoder starts from nothing and needs longer; ResNet-18 is full size, and gets less.
-SETTINGS = {name: {"epochs": 12} for name in ("bert", "bert-elm", "bert-forest")}
+SETTINGS = {"bert": {"epochs": 20}, "bert-elm": {"epochs": 12}, "bert-forest": {"epochs": 12}}
 SETTINGS["levy-elm"] = {"epochs": 12, "evaluations": 100}
 SETTINGS |= {name: {"epochs": 2} for name in ("resnet", "resnet-bilstm")}
 
@@ -93,7 +93,8 @@ def test_empty_off_topic_and_alarming_texts_need_review(trained):
 def test_the_end_of_a_very_long_text_counts(trained):
     filler = "你好，麻烦问下，请处理，谢谢。" * 300
     decisions = trained.classify([filler + "家里停电，线路跳闸", filler + "电费太高，账单不对"])
-    assert decisions.confidence[0] != decisions.confidence[1]
-    if trained.method in ("fast", "accurate"):  # the others have seen too little to find it
+    if trained.method in ("fast", "accurate"):
         assert decisions.labels.tolist() == ["停电", "电费"]
+    else:  # they have seen too little to find it
+        assert decisions.confidence[0] != decisions.confidence[1]
     assert all(phrase in decisions.texts[0] for phrase in decisions.phrases[0])

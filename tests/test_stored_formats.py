@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from gongdan import CaseBase, Classifier, Matcher
+from gongdan.cases.feedback import KINDS
 
 FORMATS = sorted((Path(__file__).parent / "saved").iterdir())
 
@@ -20,11 +21,14 @@ def saved(request, tmp_path):
     return folder, json.loads((folder / "expected.json").read_bytes())
 
 
-@pytest.mark.parametrize(("name", "kind"), [("classifier", Classifier), ("matcher", Matcher)])
-def test_models(saved, name, kind):
+def test_models(saved):
     folder, expected = saved
-    chances = kind.load(folder / name).predict_proba(expected[name]["inputs"])
-    assert chances.ravel() == pytest.approx(expected[name]["chances"], abs=0.02)
+    for manifest in folder.glob("*/gongdan.json"):
+        name, kind = manifest.parent.name, json.loads(manifest.read_bytes())["kind"]
+        model = {"classifier": Classifier, "matcher": Matcher}[kind].load(manifest.parent)
+        chances = model.predict_proba(expected[name]["inputs"])
+        assert chances.ravel() == pytest.approx(expected.pop(name)["chances"], abs=0.02)
+    assert not [name for name, value in expected.items() if "chances" in value]
 
 
 @pytest.mark.parametrize("name", ["accurate.db", "fused.db"])
@@ -37,3 +41,13 @@ def test_bases(saved, name):
         assert [hit.score for hit in hits] == pytest.approx(expected[name], abs=0.02)
         base.add({"id": "new", "text": "草莓怎么储存", "answer": "冷藏"})
         assert base.ask("草莓如何储存").answer == "冷藏"
+        base.undo(base.withdraw("0")[1])
+        assert base.get("0").text == expected["cases"][0][1]
+
+
+def test_feedback_and_history(saved):
+    folder, expected = saved
+    with CaseBase.open(folder / "fused.db") as base:
+        notes = {kind: [note.value for note in base.feedback.notes(kind)] for kind in KINDS}
+        assert notes == expected.get("notes", {kind: [] for kind in KINDS})
+        assert base.history() == expected.get("history", [])
