@@ -4,14 +4,25 @@ import argparse
 import csv
 import json
 import random
+import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 CLASSIFY_SETS = ["support-intents", "news-titles", "long-reviews"]
 SEARCH_SETS = ["disease-search", "bank-search", "fault-search"]
 PAIR_SETS = ["disease-pairs", "bank-pairs", "payment-pairs"]
+GONGDAN = [sys.executable, "-m", "gongdan"]
+# A child's peak memory starts from its parent's, so a small process stands between.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)
+"""
 
 
 def arguments(description: str | None, sets: list[str]) -> argparse.ArgumentParser:
@@ -51,6 +62,26 @@ def best_seconds(job: Callable[[], object], repeats: int = 5) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def command(*words: object) -> dict[str, float]:
+    """Run gongdan, and return its seconds and peak megabytes (Linux)."""
+    line = [sys.executable, "-c", _MEASURE, *GONGDAN, *map(str, words)]
+    done = subprocess.run(line, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode("utf-8")
+    seconds, megabytes = done.stdout.split()
+    return {"seconds": float(seconds), "megabytes": int(megabytes)}
+
+
+@contextmanager
+def server(*words: object) -> Iterator[tuple[str, subprocess.Popen]]:
+    """`gongdan serve` on a free loopback port: its address and its process."""
+    line = [*GONGDAN, "serve", "--port", "0", *map(str, words)]
+    with subprocess.Popen(line, stdout=subprocess.PIPE) as process:
+        try:
+            yield process.stdout.readline().split()[2].decode("ascii"), process
+        finally:
+            process.terminate()
 
 
 def kept(path: Path, measure: Callable[[], dict[str, Any]]) -> dict[str, Any]:

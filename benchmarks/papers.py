@@ -5,7 +5,6 @@ Results and models are kept in --work, so a stopped run resumes and a finished o
 
 import logging
 import random
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -68,11 +67,15 @@ def elm(data: Path, work: Path) -> None:
     encoders = ["bert", "bert-forest", "bert-elm", "levy-elm"]
     methods = [*encoders, "textcnn", "textrnn", "fast", "accurate"]
     compare(contest, methods, {f"{name}.epochs": "2" for name in encoders}, work, options)
+
+
+def searches(data: Path, work: Path) -> None:
+    contest = tickets(data / "news-titles", 4000, 3000)
     for name, settings in (("tuned", {"epochs": 2}), ("frozen", {"frozen": True})):
-        own = replace(options, settings=settings)
+        options = Options(settings=settings)
         found = kept(
-            work / f"searches-{name}.json",
-            lambda own=own: {"rows": list(levy_elm.searches(contest, own, 3))},
+            work / f"{name}.json",
+            lambda options=options: {"rows": list(levy_elm.searches(contest, options, 3))},
         )
         for row in found["rows"]:
             show(name, **row)
@@ -85,7 +88,7 @@ def resnet(data: Path, work: Path) -> None:
 
 
 def dense(data: Path, work: Path) -> None:
-    methods = ["fast", "dense-bigru", *PAIR_BASELINES]
+    methods = ["fast", "dense-bigru", *PAIR_BASELINES, "accurate"]
     settings = {"epochs": "6"}
     compare(pairs(data / "disease-pairs", None, None), methods, settings, work, Options())
 
@@ -99,7 +102,7 @@ def sweeps(data: Path, work: Path) -> None:
 if __name__ == "__main__":
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("gongdan.studies").setLevel(logging.INFO)
-    parts = {"elm": elm, "resnet": resnet, "dense": dense, "sweeps": sweeps}
+    parts = {part.__name__: part for part in (elm, searches, resnet, dense, sweeps)}
     args = arguments(__doc__, list(parts)).parse_args()
     for part in args.sets:
         parts[part](args.data, args.work / f"papers-{part}")
