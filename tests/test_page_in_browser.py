@@ -2,9 +2,9 @@
 
 import shutil
 
+import openpyxl
 import pytest
 from conftest import write_csv
-from python_calamine import CalamineWorkbook
 from servers import CASES, serving
 
 from gongdan import CaseBase
@@ -91,11 +91,7 @@ def test_an_uploaded_sheet(page, expect, tmp_path):
     with page.expect_download() as download:
         page.get_by_text("下载结果").click()
     with download.value.path().open("rb") as file:
-        routed = (
-            CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-            .get_sheet_by_index(0)
-            .to_python()
-        )
+        routed = list(openpyxl.load_workbook(file).active.values)
     assert (len(routed), routed[0][2], routed[6][2]) == (7, "predicted", "电费")
 
 
