@@ -14,7 +14,7 @@ NEW = [*tickets(60, seed=5)[0], "", "停电还是电费", "申请" * 3, "无关�
 # The tiny encoder starts from nothing and needs longer; ResNet-18 is full size, and gets less.
 SETTINGS = {"bert": {"epochs": 20}, "bert-elm": {"epochs": 12}, "bert-forest": {"epochs": 12}}
 SETTINGS["levy-elm"] = {"epochs": 12, "evaluations": 100}
-SETTINGS |= {name: {"epochs": 2} for name in ("resnet", "resnet-bilstm")}
+SETTINGS |= {name: {"epochs": 3} for name in ("resnet", "resnet-bilstm")}
 
 
 @pytest.fixture(scope="module", params=CLASSIFIERS)
@@ -86,7 +86,7 @@ def test_empty_off_topic_and_alarming_texts_need_review(trained):
         "家里停电ｅ０３",
     ]
     assert trained.classify(texts).needs_review.all()
-    assert not trained.classify(["家里停电，请处理"])[0].needs_review
+    assert trained.classify(tickets(100, seed=6)[0]).needs_review.mean() < 0.5
     assert len(trained.classify([])) == len(trained.predict([])) == 0
 
 

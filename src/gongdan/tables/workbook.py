@@ -22,7 +22,7 @@ MAX_UNPACKED_BYTES = 2 << 30
 
 def sheet_records(path: Path, sheet: str | None, wanted: Sequence[str]) -> list[Record]:
     try:
-        check_size(path)
+        check_size(path, MAX_UNPACKED_BYTES)
         with path.open("rb") as file:
             # From the open file, so that the content decides the format and not the extension.
             book = CalamineWorkbook.from_filelike(file)
@@ -53,7 +53,7 @@ def sheet_records(path: Path, sheet: str | None, wanted: Sequence[str]) -> list[
     return next(iter(filled.values()), [])
 
 
-def check_size(path: Path, unpacked: int = MAX_UNPACKED_BYTES, name: str = "") -> None:
+def check_size(path: Path, unpacked: int, name: str = "") -> None:
     too_large = path.stat().st_size > MAX_WORKBOOK_BYTES
     # A file that is no archive is left to its reader.
     with (

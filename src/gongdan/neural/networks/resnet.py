@@ -93,10 +93,13 @@ class SentenceResNet(nn.Module):
         # A column stands for some dimensions, so unlike a photograph's they are not averaged.
         self.width = _CHANNELS[-1] * -(-width // 2 ** (1 + len(_CHANNELS)))
         self.norm = nn.BatchNorm1d(self.width, affine=False)
+        self._steps = 0
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, numbers: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor]:
         """Each text's sentence vectors and their mask, from `text.sentences` numbers."""
+        if self.training:
+            self._hasten_statistics()
         is_word = (numbers > PAUSE).flatten()
         opens = is_word & ~torch.cat([is_word[-1:], is_word[:-1]])  # a text ends on a pause
         at = _where(is_word)
@@ -106,6 +109,13 @@ class SentenceResNet(nn.Module):
         places = torch.arange(counts.max(), device=numbers.device)  # type: ignore[call-overload]
         mask = places < counts
         return image[(counts.cumsum(0) - counts + places) * mask] * mask[..., None], mask
+
+    def _hasten_statistics(self) -> None:
+        """At the usual momentum, a short run would end with the statistics of its first steps."""
+        self._steps += 1
+        for module in self.modules():
+            if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
+                module.momentum = max(0.1, 8 / (7 + self._steps))
 
     def _images(self, words: Tensor, sentence: Tensor, places: Tensor) -> Tensor:
         kept = _where(places % 2 == 0)  # the stem's stride
