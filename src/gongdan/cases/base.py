@@ -5,6 +5,7 @@ import threading
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
@@ -134,7 +135,7 @@ class CaseBase:
         """Changes to cases and feedback, latest first, each with a few of its earlier values."""
         with self._database.reading() as reader:
             return [
-                change._asdict()
+                asdict(change)
                 | {"earlier": [e._asdict() for e in reader.journal.entries(change.number, 3)]}
                 for change in reader.journal.changes(offset, limit)
             ]

@@ -108,8 +108,8 @@ def _status(desk: Desk) -> shapes.Status:
     tickets = desk.corrections.counts() if router else {}
     hits = {} if base is None else base.feedback.counts()
     return {
-        "categories": router and router.categories.names,
-        "method": router and router.settings.method,
+        "categories": router.categories.names if router else None,
+        "method": router.settings.method if router else None,
         "cases": None if base is None else base.browse(limit=0)[0],
         "columns": [] if base is None else base.columns,
         "review": tickets.get(REVIEW, 0),

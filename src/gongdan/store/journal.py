@@ -3,6 +3,7 @@
 import datetime
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -21,7 +22,8 @@ class Note(NamedTuple):
     value: Value
 
 
-class Change(NamedTuple):
+@dataclass(frozen=True)
+class Change:
     number: int
     time: str
     action: str
