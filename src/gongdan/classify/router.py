@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -87,7 +87,7 @@ class Decisions:
     @cached_property
     def reasons(self) -> list[str]:
         reasons = ["; ".join(phrases) for phrases in self.phrases]
-        for row in np.flatnonzero(self.off_topic).tolist():
+        for row in self.off_topic.nonzero()[0].tolist():
             reasons[row] = "[empty text]" if self.empty[row] else "[unlike the training texts]"
         for row, word in self.alerts.items():
             reasons[row] = f"[always review: {word}] {reasons[row]}".strip()
@@ -151,8 +151,8 @@ class Router:
         off_topic = ~(familiarity >= self.settings.least_familiarity)
         threshold = self.settings.threshold
         needs_review = off_topic | (confidence < (np.inf if threshold is None else threshold))
-        alerts = find_alerts(texts, self.settings.always_review)
-        needs_review[list(alerts)] = True
+        if alerts := find_alerts(texts, self.settings.always_review):
+            needs_review[list(alerts)] = True
         return Decisions(texts, numbers, confidence, needs_review, empty, off_topic, alerts, self)
 
     def save(self, folder: PathLike) -> None:
@@ -185,10 +185,15 @@ class Router:
         )
 
 
+@lru_cache(16)
+def _spellings(words: tuple[str, ...]) -> dict[str, str]:
+    folded = zip(kinds_below(words, SPACE), words, strict=True)
+    return {form: word for form, word in folded if form}
+
+
 def find_alerts(texts: Sequence[str], words: Sequence[str]) -> dict[int, str]:
     """The rows that hold an always-review word, in any form or spacing, with that word."""
-    spelling = dict(zip(kinds_below(words, SPACE), words, strict=True))
-    spelling.pop("", None)
+    spelling = _spellings(tuple(words))
     if not spelling:
         return {}
     found = map(re.compile("|".join(map(re.escape, spelling))).search, kinds_below(texts, SPACE))

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from fastapi import APIRouter, Response
-from pydantic_core import to_json
 
 from gongdan.cases.answering import GREETING
 from gongdan.cases.base import checked_query
@@ -14,11 +13,7 @@ from gongdan.cases.feedback import QUESTION, REVIEW
 from gongdan.classify.router import Router
 from gongdan.server import shapes
 from gongdan.server.desk import Desk, lane_for
-
-
-def as_json(value: object, status: int = 200) -> Response:
-    """Without FastAPI's second pass over an answer, which takes longer than finding it."""
-    return Response(to_json(value), status, media_type="application/json")
+from gongdan.server.direct import DirectRoute, as_json
 
 
 def _decided(router: Router, texts: list[str]) -> list[dict[str, Any]]:
@@ -26,7 +21,7 @@ def _decided(router: Router, texts: list[str]) -> list[dict[str, Any]]:
 
 
 def routes(desk: Desk) -> APIRouter:
-    api = APIRouter()
+    api = APIRouter(route_class=DirectRoute)
 
     async def decided(texts: list[str]) -> list[dict[str, Any]]:
         router, lane = desk.router, lane_for(*texts)

@@ -17,6 +17,7 @@ from gongdan import errors
 from gongdan.cases.feedback import CORRECTION, MARK, QUESTION, REVIEW
 from gongdan.server import answers, cases, feedback, shapes, sheets
 from gongdan.server.desk import Desk
+from gongdan.server.direct import as_json
 from gongdan.server.guard import Guard, is_loopback
 
 _STATIC = Path(__file__).parent / "static"
@@ -100,7 +101,7 @@ async def _problem(_: Request, error: Exception) -> Response:
         status, detail = 422, "; ".join(causes)
     elif isinstance(error, errors.GongdanError):
         status, detail = next(s for kind, s in _STATUSES if isinstance(error, kind)), str(error)
-    return answers.as_json({"detail": detail.encode("utf-8", "replace").decode("utf-8")}, status)
+    return as_json({"detail": detail.encode("utf-8", "replace").decode("utf-8")}, status)
 
 
 def _status(desk: Desk) -> shapes.Status:

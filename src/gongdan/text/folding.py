@@ -88,5 +88,5 @@ def kinds_below(texts: Sequence[str], kind: int) -> list[str]:
 def packed(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """All texts' code points end to end, and where each starts: what the kernels read."""
     offsets = np.zeros(len(texts) + 1, dtype=np.int64)
-    np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)), out=offsets[1:])
+    np.fromiter(map(len, texts), np.int64, len(texts)).cumsum(out=offsets[1:])
     return _code_points("".join(texts)), offsets
