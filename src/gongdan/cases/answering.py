@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -43,24 +43,22 @@ class Answerer:
         self, queries: Sequence[str], candidates: Sequence[Sequence[tuple[str, float]]]
     ) -> list[Verdict]:
         """`candidates` are each query's stored texts with their search scores."""
+        counts = [*map(len, candidates)]
         asked = [query for query, own in zip(queries, candidates, strict=True) for _ in own]
         stored = [text for own in candidates for text, _ in own]
         found = np.array([score for own in candidates for _, score in own])
-        scores, forms = self.scores(asked, stored, found), usual_forms(stored)
-        bounds = pairwise(np.cumsum([0, *map(len, candidates)]).tolist())
+        wordings, forms = usual_forms(queries), usual_forms(stored)
+        if not self.judge:
+            scores = overlap(np.array(wordings, object).repeat(counts).tolist(), forms)
+        elif self.blend:
+            scores = sigmoid(self.evidence(asked, stored, found) @ self.blend)
+        else:
+            scores = self.judge.chances(asked, stored)
+        bounds = pairwise(accumulate(counts, initial=0))
         return [
-            self._verdict(Question(form), forms[start:end], scores[start:end])
-            for form, (start, end) in zip(usual_forms(queries), bounds, strict=True)
+            self._verdict(Question(wording), forms[start:end], scores[start:end])
+            for wording, (start, end) in zip(wordings, bounds, strict=True)
         ]
-
-    def scores(
-        self, firsts: Sequence[str], seconds: Sequence[str], found: np.ndarray
-    ) -> np.ndarray:
-        if self.judge and self.blend:
-            return sigmoid(self.evidence(firsts, seconds, found) @ self.blend)
-        if self.judge:
-            return self.judge.chances(firsts, seconds)
-        return overlap(usual_forms(firsts), usual_forms(seconds))
 
     def evidence(
         self, firsts: Sequence[str], seconds: Sequence[str], found: np.ndarray

@@ -24,15 +24,15 @@ _CONTENT_TAGS = ("n", "v", "a", "b", "f", "s", "t", "j", "l", "i", "x", "z", "g"
 
 def usual_forms(texts: Sequence[str]) -> list[str]:
     """Questions without pleasantries, and with one wording for what has many. A greeting is ""."""
-    forms = []
-    for text in tidy_all(texts):
+    forms = dict.fromkeys(texts, "")
+    for given, text in zip(forms, tidy_all(list(forms)), strict=True):
         text = phrasing.PLEASANTRIES.sub(" ", text.encode("utf-8", "replace").decode("utf-8"))
         text = phrasing.EITHER_WAY.sub(r"\2", text)
         text = phrasing.VARIANT.sub(lambda found: phrasing.USUAL[found[0]], text)
         text = _NUMERAL.sub(lambda found: _as_number(found[0]), text)
         text = phrasing.PARTICLES.sub("", phrasing.UNIT_GAP.sub("", text))
-        forms.append(text.strip() if any(map(str.isalnum, text)) else "")
-    return forms
+        forms[given] = text.strip() if any(map(str.isalnum, text)) else ""
+    return [forms[text] for text in texts]
 
 
 @dataclass
