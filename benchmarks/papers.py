@@ -83,7 +83,7 @@ def searches(data: Path, work: Path) -> None:
 
 def resnet(data: Path, work: Path) -> None:
     methods = ["fast", "textcnn", "bilstm", "resnet-bilstm", "resnet", "accurate"]
-    settings = {"resnet-bilstm.epochs": "4", "resnet.epochs": "4"}
+    settings = {"resnet.epochs": "4"}
     compare(tickets(data / "long-reviews", 3000, 1000), methods, settings, work, Options())
 
 

@@ -1,4 +1,4 @@
-"""Stacked two-way LSTMs, and the variant with self-attention."""
+"""Stacked two-way LSTMs, and their variants."""
 
 from torch import Tensor, nn
 
@@ -7,7 +7,7 @@ from gongdan.neural.networks.recurrent import TwoWay, both_ends
 
 
 class BiLstm(TextEncoder):
-    def __init__(self, width: int, units: tuple[int, ...] = (64, 32)) -> None:
+    def __init__(self, width: int, units: tuple[int, ...]) -> None:
         super().__init__()
         *inputs, self.width = width, *(2 * count for count in units)
         self.layers = nn.ModuleList(
@@ -24,6 +24,16 @@ class BiLstm(TextEncoder):
 
     def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
         return both_ends(self.states(vectors, mask), mask)
+
+
+class ClassifyingBiLstm(BiLstm):
+    """Its few states lie within ±1, and unscaled would teach an output layer rare classes late."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, (64, 32))
+
+    def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        return 8 * super().forward(vectors, mask)
 
 
 class SelfAttentionBiLstm(BiLstm):

@@ -8,7 +8,7 @@ from torch import nn
 
 from gongdan.neural.networks.abcnn import Abcnn
 from gongdan.neural.networks.bigru import UNITS, AttentionBiGru, BiGru
-from gongdan.neural.networks.bilstm import BiLstm, SelfAttentionBiLstm
+from gongdan.neural.networks.bilstm import BiLstm, ClassifyingBiLstm, SelfAttentionBiLstm
 from gongdan.neural.networks.dense_bigru import DenseBiGru
 from gongdan.neural.networks.frames import Network, PairNetwork, TextEncoder, TextNetwork
 from gongdan.neural.networks.probe import Probe
@@ -18,7 +18,7 @@ from gongdan.neural.networks.textcnn import TextCnn
 from gongdan.neural.networks.textrnn import TextRnn
 
 Encoders = dict[str, Callable[[int], TextEncoder]]
-_FOR_TEXTS: Encoders = {"textcnn": TextCnn, "textrnn": TextRnn, "bilstm": BiLstm}
+_FOR_TEXTS: Encoders = {"textcnn": TextCnn, "textrnn": TextRnn, "bilstm": ClassifyingBiLstm}
 _FOR_PAIRS: Encoders = {
     "bilstm": partial(BiLstm, units=(UNITS,)),
     "self-attention-bilstm": partial(SelfAttentionBiLstm, units=(UNITS,)),

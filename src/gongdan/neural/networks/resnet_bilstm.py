@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from gongdan.neural.networks.bilstm import BiLstm
+from gongdan.neural.networks.bilstm import ClassifyingBiLstm
 from gongdan.neural.networks.frames import Network
 from gongdan.neural.networks.resnet import SentenceResNet
 
@@ -11,7 +11,7 @@ class ResNetBiLstm(Network):
     def __init__(self, embedding: nn.Module, width: int, classes: int) -> None:
         super().__init__(embedding, nn.Dropout(0.1))
         self.resnet = SentenceResNet(width)
-        self.bilstm = BiLstm(self.resnet.width)
+        self.bilstm = ClassifyingBiLstm(self.resnet.width)
         self.output = nn.Linear(self.bilstm.width, classes)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor]:
