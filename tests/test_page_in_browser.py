@@ -154,3 +154,19 @@ def test_keeping_the_base(page, expect, server):
     page.get_by_role("link", name="修改记录").click()
     expect(page.locator("#history")).to_contain_text("原为：整栋楼停电 → 检查楼道总闸")
     assert server.get("/status").json()["marks"] == 1
+
+
+def test_corrections_kept_apart_from_the_cases_can_be_undone(browser, expect, model, tmp_path):
+    with CaseBase.open(tmp_path / "b.db") as base:
+        base.add(CASES)
+    stores = "--cases", tmp_path / "b.db", "--corrections", tmp_path / "c.db"
+    with serving("--classifier", model, *stores) as server, browser.new_context() as context:
+        label = server.get("/status").json()["categories"][0]
+        server.post("/corrections", json={"text": "灯不亮", "label": label}).raise_for_status()
+        (page := context.new_page()).goto(f"{server.base_url}#history")
+        page.get_by_role("button", name="更正").click()
+        expect(page.locator("#history")).to_contain_text("复核")
+        page.get_by_role("button", name="撤销").click()
+        expect(page.locator("#history")).to_contain_text("撤销 #1")
+        status = server.get("/status").json()
+        assert (status["corrections"], status["cases"]) == (0, len(CASES))

@@ -115,6 +115,7 @@ def _status(desk: Desk) -> shapes.Status:
         "columns": [] if base is None else base.columns,
         "review": tickets.get(REVIEW, 0),
         "corrections": tickets.get(CORRECTION, 0),
+        "corrections_apart": base is not None and desk.corrections_base is not base,
         "questions": hits.get(QUESTION, 0),
         "marks": hits.get(MARK, 0),
     }

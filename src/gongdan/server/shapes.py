@@ -204,6 +204,7 @@ class Status(TypedDict):
     columns: list[str]
     review: int
     corrections: int
+    corrections_apart: bool
     questions: int
     marks: int
 

@@ -1,5 +1,5 @@
 // Every change with its time and what it replaced.
-import { api, undoChange } from "./api.js";
+import { api, desk, undoChange } from "./api.js";
 import { button, count, fill, h, heading, language, latestOnly, say } from "./dom.js";
 
 const PAGE = 30;
@@ -10,7 +10,7 @@ const ACTIONS = {
 
 export function historyView() {
   const list = h("section.card", { id: "history" });
-  let offset = 0;
+  let [offset, of] = [0, "cases"];
 
   function item({ number, time, action, count: size, earlier }) {
     const [verb, undone] = action.split(" ");
@@ -19,13 +19,15 @@ export function historyView() {
     return h("article.item",
       h("div.row", h("span.tag", `#${number}`), h("b", ACTIONS[verb], undone && ` #${undone}`, size > 1 && ` × ${count(size)}`),
         h("span.soft.grow", new Date(time).toLocaleString(language)),
-        button("quiet", say("Undo", "撤销"), () => sure(size) && undoChange(number, "cases").then(show))),
+        button("quiet", say("Undo", "撤销"), () => sure(size) && undoChange(number, of).then(show))),
       shown.map((entry) => h("p.text.soft", entry.value && say("Before: ", "原为："), was(entry).slice(0, 300))));
   }
 
   const sure = (size) => size < 2 || confirm(say(`Undo this for all ${count(size)} cases?`, `要撤销全部 ${count(size)} 条吗？`));
   const step = (label, by, disabled) => button("", label, () => { offset += by; show(); }, { disabled });
-  const show = latestOnly(() => api(`history?offset=${offset}&limit=${PAGE}`), (changes) => fill(list,
+  const database = (name, label) => button(of === name ? "primary" : "", label, () => { [offset, of] = [0, name]; show(); });
+  const show = latestOnly(() => api(`history?of=${of}&offset=${offset}&limit=${PAGE}`), (changes) => fill(list,
+    desk.status.corrections_apart && h("div.row", database("cases", say("Cases", "案例")), database("corrections", say("Corrections", "更正"))),
     changes.map(item),
     !changes.length && h("p.empty", say("No changes.", "没有记录。")),
     (offset > 0 || changes.length === PAGE) &&
