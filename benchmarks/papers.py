@@ -87,6 +87,11 @@ def resnet(data: Path, work: Path) -> None:
     compare(tickets(data / "long-reviews", 3000, 1000), methods, settings, work, Options())
 
 
+def titles(data: Path, work: Path) -> None:
+    """The ResNet with more rows to learn from, on the split that `elm` uses."""
+    compare(tickets(data / "news-titles", None, 5000), ["resnet-bilstm"], {}, work, Options())
+
+
 def dense(data: Path, work: Path) -> None:
     methods = ["fast", "dense-bigru", *PAIR_BASELINES, "accurate"]
     settings = {"epochs": "6"}
@@ -102,7 +107,7 @@ def sweeps(data: Path, work: Path) -> None:
 if __name__ == "__main__":
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("gongdan.studies").setLevel(logging.INFO)
-    parts = {part.__name__: part for part in (elm, searches, resnet, dense, sweeps)}
+    parts = {part.__name__: part for part in (elm, searches, resnet, titles, dense, sweeps)}
     args = arguments(__doc__, list(parts)).parse_args()
     for part in args.sets:
         parts[part](args.data, args.work / f"papers-{part}")
