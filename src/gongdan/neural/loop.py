@@ -29,6 +29,7 @@ class Plan:
     patience: int = 2
     head_speed: float = 10.0  # new weights learn this many times faster than pretrained ones
     optimiser: Literal["adamw", "rmsprop"] = "adamw"
+    embedding_rate: float | None = None  # for word vectors, in place of the head's rate
 
 
 def device() -> torch.device:
@@ -123,15 +124,18 @@ def train(
 
 
 def _optimiser(model: nn.Module, plan: Plan) -> torch.optim.Optimizer:
-    """Weights under `body` are the pretrained ones."""
-    groups = []
-    for pretrained, speed in ((True, 1.0), (False, plan.head_speed)):
-        chosen = [
-            weights
-            for name, weights in model.named_parameters()
-            if weights.requires_grad and ("body" in name.split(".")) == pretrained
-        ]
-        groups.append({"params": chosen, "peak": plan.learning_rate * speed})
+    by_rate: dict[float, list[nn.Parameter]] = {}
+    for name, weights in model.named_parameters():
+        if weights.requires_grad:
+            by_rate.setdefault(_peak_rate(name.split("."), plan), []).append(weights)
+    groups = [{"params": chosen, "peak": rate} for rate, chosen in by_rate.items()]
     if plan.optimiser == "rmsprop":
         return torch.optim.RMSprop(groups, alpha=0.9, eps=1e-7, weight_decay=_RMSPROP_L2)
     return torch.optim.AdamW(groups, fused=True)
+
+
+def _peak_rate(path: list[str], plan: Plan) -> float:
+    """Weights under `body` are the pretrained ones."""
+    if plan.embedding_rate and path[0] == "embedding":
+        return plan.embedding_rate
+    return plan.learning_rate * (1 if "body" in path else plan.head_speed)

@@ -1,6 +1,6 @@
 """`resnet-bilstm` and the baselines that read words: textcnn, textrnn, bilstm and resnet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from gongdan.methods.linear.tuning import Tuned
 
 _TOKENS_A_BATCH = 1500
+# The ResNet shares its filters across dimensions, so the word vectors must adapt to it. At its
+# own rate they would hardly move. The other networks only overfit at this one.
+_EMBEDDING_RATE = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,14 +45,16 @@ class NetworkClassifier:
         )
         read = inputs.reader.read(examples.texts)
         batch_size = int(np.clip(_TOKENS_A_BATCH / np.mean([*map(len, read)]), 8, 32))
-        rate = 1e-3 if options.method.startswith("resnet") else 3e-3
         epochs, classes = options.settings["epochs"], len(examples.classes)
+        plan = Plan(epochs, 3e-3, batch_size, seed, options.deadline, patience=4, head_speed=1)
+        if options.method.startswith("resnet"):
+            plan = replace(plan, learning_rate=1e-3, embedding_rate=_EMBEDDING_RATE)
         network, held = fit_network(
             lambda: text_network(options.method, inputs.embedding(True), inputs.width, classes),
             [[text] for text in read],
             examples.targets,
             split,
-            Plan(epochs, rate, batch_size, seed, options.deadline, patience=4, head_speed=1),
+            plan,
         )
         return cls(inputs.reader, network), held
 
