@@ -83,13 +83,14 @@ def searches(data: Path, work: Path) -> None:
 
 def resnet(data: Path, work: Path) -> None:
     methods = ["fast", "textcnn", "bilstm", "resnet-bilstm", "resnet", "accurate"]
-    settings = {"resnet.epochs": "4"}
+    settings = {"resnet-bilstm.epochs": "4", "resnet.epochs": "4"}
     compare(tickets(data / "long-reviews", 3000, 1000), methods, settings, work, Options())
 
 
 def titles(data: Path, work: Path) -> None:
     """The ResNet with more rows to learn from, on the split that `elm` uses."""
-    compare(tickets(data / "news-titles", None, 5000), ["resnet-bilstm"], {}, work, Options())
+    contest = tickets(data / "news-titles", None, 5000)
+    compare(contest, ["resnet-bilstm"], {"epochs": "4"}, work, Options())
 
 
 def dense(data: Path, work: Path) -> None:
