@@ -1,3 +1,4 @@
+import asyncio
 import io
 import shutil
 import socket
@@ -7,6 +8,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
+import httpx
 import pytest
 from conftest import read_csv, tickets, write_csv
 from fastapi.testclient import TestClient
@@ -73,6 +75,18 @@ def test_answers_are_those_of_the_library_singly_and_in_batches(client, fast):
     pairs = [{"text1": "电机能启动", "text2": other} for other in ("电机能启动？", "电机不能启动")]
     assert [m["duplicate"] for m in post(client, "/match/batch", pairs=pairs)] == [True, False]
     assert 'route="/classify",status="200"} 3.0' in client.get("/metrics").text
+
+
+def test_calls_that_arrive_together_each_get_their_own_answer(client):
+    texts = ["家里停电怎么办", "有人触电", "电费太高了吧", "", "申请新装电表"] * 4
+
+    async def together():
+        transport = httpx.ASGITransport(client.app)
+        async with httpx.AsyncClient(transport=transport, base_url=client.base_url) as http:
+            return await asyncio.gather(*(http.post("/classify", json={"text": t}) for t in texts))
+
+    answers = [response.json() for response in asyncio.run(together())]
+    assert answers == post(client, "/classify/batch", texts=texts)
 
 
 def test_only_a_classifier_or_only_a_base(model, run, tmp_path):

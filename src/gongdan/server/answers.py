@@ -10,24 +10,25 @@ from fastapi import APIRouter, Response
 from gongdan.cases.answering import GREETING
 from gongdan.cases.base import checked_query
 from gongdan.cases.feedback import QUESTION, REVIEW
-from gongdan.classify.router import Router
 from gongdan.server import shapes
 from gongdan.server.desk import Desk, lane_for
 from gongdan.server.direct import DirectRoute, as_json
-
-
-def _decided(router: Router, texts: list[str]) -> list[dict[str, Any]]:
-    return router.route(texts).as_dicts()
+from gongdan.server.gathering import Gathering
 
 
 def routes(desk: Desk) -> APIRouter:
     api = APIRouter(route_class=DirectRoute)
 
-    async def decided(texts: list[str]) -> list[dict[str, Any]]:
-        router, lane = desk.router, lane_for(*texts)
-        if lane == "quick" and router.refiner is None:  # quicker than handing it to a thread
-            return _decided(router, texts)
-        return await desk.run(lane, _decided, router, texts)
+    def decided(texts: list[str]) -> list[dict[str, Any]]:
+        return desk.router.route(texts).as_dicts()
+
+    gathered = Gathering(decided)
+
+    async def decision(text: str) -> dict[str, Any]:
+        lane = lane_for(text)
+        if lane == "quick" and desk.router.refiner is None:  # quicker than handing it to a thread
+            return await gathered(text)
+        return (await desk.run(lane, decided, [text]))[0]
 
     def found(texts: list[str], k: int, where: dict[str, Any]) -> list[list[dict[str, Any]]]:
         return [
@@ -55,11 +56,11 @@ def routes(desk: Desk) -> APIRouter:
     @api.post("/classify", response_model=shapes.Decision)
     async def classify(body: shapes.OneText) -> Response:
         """A ticket's category, and whether it needs review. Nothing is stored."""
-        return as_json((await decided([body.text]))[0])
+        return as_json(await decision(body.text))
 
     @api.post("/classify/batch", response_model=list[shapes.Decision])
     async def classify_batch(body: shapes.ManyTexts) -> Response:
-        return as_json(await decided(body.texts))
+        return as_json(await desk.run(lane_for(*body.texts), decided, body.texts))
 
     @api.post("/search", response_model=shapes.Found)
     async def search(body: shapes.Search) -> Response:
@@ -108,7 +109,7 @@ def routes(desk: Desk) -> APIRouter:
                 desk.run(lane, replies, texts, body.where, False),
             )
         if desk.classifier:
-            result["category"] = category = (await decided(texts))[0]
+            result["category"] = category = await decision(texts[0])
             if body.remember and category["needs_review"]:
                 desk.later(desk.corrections.queue, REVIEW, [{"text": body.text, **category}])
         return as_json(result)
