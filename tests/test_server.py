@@ -82,7 +82,7 @@ def test_calls_that_arrive_together_each_get_their_own_answer(client):
 
     async def together():
         transport = httpx.ASGITransport(client.app)
-        async with httpx.AsyncClient(transport=transport, base_url=client.base_url) as http:
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as http:
             return await asyncio.gather(*(http.post("/classify", json={"text": t}) for t in texts))
 
     answers = [response.json() for response in asyncio.run(together())]
