@@ -43,18 +43,18 @@ class Answerer:
         self, queries: Sequence[str], candidates: Sequence[Sequence[tuple[str, float]]]
     ) -> list[Verdict]:
         """`candidates` are each query's stored texts with their search scores."""
-        counts = [*map(len, candidates)]
-        asked = [query for query, own in zip(queries, candidates, strict=True) for _ in own]
+        askers = [row for row, own in enumerate(candidates) for _ in own]
         stored = [text for own in candidates for text, _ in own]
-        found = np.array([score for own in candidates for _, score in own])
         wordings, forms = usual_forms(queries), usual_forms(stored)
         if not self.judge:
-            scores = overlap(np.array(wordings, object).repeat(counts).tolist(), forms)
+            scores = overlap([wordings[row] for row in askers], forms)
         elif self.blend:
-            scores = sigmoid(self.evidence(asked, stored, found) @ self.blend)
+            found = np.array([score for own in candidates for _, score in own])
+            evidence = self.evidence([queries[row] for row in askers], stored, found)
+            scores = sigmoid(evidence @ self.blend)
         else:
-            scores = self.judge.chances(asked, stored)
-        bounds = pairwise(accumulate(counts, initial=0))
+            scores = self.judge.chances([queries[row] for row in askers], stored)
+        bounds = pairwise(accumulate(map(len, candidates), initial=0))
         return [
             self._verdict(Question(wording), forms[start:end], scores[start:end])
             for wording, (start, end) in zip(wordings, bounds, strict=True)
