@@ -68,6 +68,7 @@ def _on_ray(
     warnings.filterwarnings("ignore", "The m..imum number of concurrent", module="ray.data")
     parts, size = table.parts or [table], min(size, _MOST_ROWS)
 
+    # Pickled so that Arrow does not retype the cells. Only this job's own workers see the bytes.
     def read(row: dict[str, Any]) -> Iterator[dict[str, bytes]]:
         try:
             for batch in parts[row["item"]].batches(size):
