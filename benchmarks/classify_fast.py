@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from gongdan import Classifier
-from gongdan.metrics import precision_curve
+from gongdan.learning.metrics import precision_curve
 
 
 def quality(model: Classifier, texts: list[str], truth: list[str]) -> dict[str, float]:

@@ -9,8 +9,8 @@ import numpy as np
 from harness import arguments, columns, kept, show
 
 from gongdan import find_repeats
-from gongdan.cases.candidates import FINDERS, candidate_pairs
-from gongdan.neural.source import TO_RETRIEVE
+from gongdan.encoder.source import TO_RETRIEVE
+from gongdan.hotspots.candidate_pairs import FINDERS, candidate_pairs
 
 
 class Labels:

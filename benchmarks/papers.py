@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 from harness import arguments, columns, kept, show
 
-from gongdan.classify.sheets import Tickets
-from gongdan.methods.names import PAIR_BASELINES
-from gongdan.methods.protocols import Options
-from gongdan.methods.reuse import Reuse
+from gongdan.classify.ticket_tables import Tickets
+from gongdan.learning.options import Options, Reuse
+from gongdan.learning.registry import PAIR_BASELINES
 from gongdan.studies import dense_bigru, levy_elm
 from gongdan.studies.contests import PairContest, PairRows, TicketContest
 from gongdan.studies.runs import entries_for, run_all

@@ -11,15 +11,15 @@ import torch
 from harness import arguments, best_seconds, columns, show
 
 from gongdan import Classifier, Matcher, parallel
-from gongdan.methods.bert.elm import ElmFitness
+from gongdan.encoder.loop import similar_batches
+from gongdan.encoder.pretrained import Encoder
+from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
+from gongdan.methods.levy_elm.elm import ElmFitness
+from gongdan.methods.networks.architectures.dense_bigru import DenseBiGru
 from gongdan.methods.networks.readers import LONGEST_QUESTION
-from gongdan.neural.encoder import Encoder
-from gongdan.neural.loop import similar_batches
-from gongdan.neural.networks.dense_bigru import DenseBiGru
-from gongdan.neural.source import TO_FINE_TUNE, encoder_folder
-from gongdan.neural.traced import tensors
-from gongdan.optimize.problem import Problem
-from gongdan.optimize.searches import SEARCHES
+from gongdan.methods.networks.tracing import tensors
+from gongdan.methods.optimize.problem import Problem
+from gongdan.methods.optimize.searches import SEARCHES
 
 _MEALPY = """
 import timeit, numpy as np

@@ -8,13 +8,11 @@ from pathlib import Path
 from harness import PAIR_SETS, SEARCH_SETS, arguments, columns, kept, search_set, show
 from match import trained
 
-from gongdan import CaseBase
+from gongdan import CaseBase, Matcher
 from gongdan.cases.answering import CANDIDATES, MATCHER_THRESHOLD, Answerer
 from gongdan.cases.trial import Trial
-from gongdan.match import training
+from gongdan.index.bm25 import Bm25
 from gongdan.match.pairs import as_answers, labelled_pairs, with_splits
-from gongdan.methods.bm25.index import Bm25
-from gongdan.methods.protocols import Options
 
 
 def fitted(path: Path, cases: list[dict[str, str]], method: str, **options: object) -> CaseBase:
@@ -52,13 +50,13 @@ def ask(source: Path, pairs: Path) -> None:
         base.add(sorted(stored))
         replies = zip(questions, base.ask_many(questions), strict=True)
         given = {question: reply.hit.text for question, reply in replies if reply.hit}
-    judged = [label[pair] == "1" for pair in given.items() if pair in label]
+    matcherd = [label[pair] == "1" for pair in given.items() if pair in label]
     show(
         "  ask",
-        precision=sum(judged) / max(len(judged), 1),
+        precision=sum(matcherd) / max(len(matcherd), 1),
         answerable_answered=len(answerable & given.keys()) / len(answerable),
-        labelled_answers=len(judged),
-        unlabelled_answers=len(given) - len(judged),
+        labelled_answers=len(matcherd),
+        unlabelled_answers=len(given) - len(matcherd),
     )
 
 
@@ -67,18 +65,18 @@ def defaults(folder: Path) -> None:
     firsts, seconds, labels = columns(folder / "train.csv", "text1", "text2", "label")
     pairs = labelled_pairs(firsts, seconds, as_answers(labels), 0)
     train, held = (pairs.subset(rows) for rows in pairs.splits[0])
-    judge = training.train(with_splits(train, 0), "fast", Options())
-    for answerer, asked in ((Answerer(), pairs), (Answerer(judge, MATCHER_THRESHOLD), held)):
+    matcher = Matcher().fit_pairs(with_splits(train, 0))
+    for answerer, asked in ((Answerer(), pairs), (Answerer(matcher, MATCHER_THRESHOLD), held)):
         trial = Trial.of(asked, 0)
         found = Bm25.of(trial.stored).search(trial.queries, CANDIDATES).positions.tolist()
         candidates = [[(trial.stored[p], 0.0) for p in row if p >= 0] for row in found]
         verdicts = answerer.verdicts(trial.queries, candidates)
-        judged = [
+        matcherd = [
             known[row[verdict.place]]
             for verdict, row, known in zip(verdicts, found, trial.verdicts, strict=True)
             if verdict.score >= answerer.threshold and row[verdict.place] in known
         ]
-        show(f"{folder.name} at {answerer.threshold}", right=sum(judged), of=len(judged))
+        show(f"{folder.name} at {answerer.threshold}", right=sum(matcherd), of=len(matcherd))
 
 
 if __name__ == "__main__":

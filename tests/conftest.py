@@ -18,6 +18,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["GONGDAN_LANGUAGE"] = "en"
 
 TOPICS = {
     "停电": ["家里停电", "整栋楼没电", "突然断电", "线路跳闸"],

@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gongdan import CaseBase, Classifier, GongdanError
-from gongdan.methods.accurate.stage import best_of_windows
-from gongdan.neural import loop
-from gongdan.neural.encoder import Encoder
-from gongdan.neural.export import export
-from gongdan.neural.layouts import LAYOUTS
+from gongdan.encoder import loop
+from gongdan.encoder.export import export
+from gongdan.encoder.layouts import LAYOUTS
+from gongdan.encoder.pretrained import Encoder
+from gongdan.encoder.stage import best_of_windows
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def test_the_encoder_learns_what_fast_cannot(encoder):
 @pytest.mark.parametrize("quantised", [True, False])
 def test_every_architecture_exports_to_the_same_outputs(make_encoder, monkeypatch, kind, quantised):
     if not quantised:
-        monkeypatch.setattr("gongdan.neural.export._QUANTISED_TOLERANCE", 0)
+        monkeypatch.setattr("gongdan.encoder.export._QUANTISED_TOLERANCE", 0)
     model = Encoder(make_encoder(kind, initializer_range=0.1))
     model.tags.data.normal_(std=0.1)
     pairs = question_pairs(30)[0]
@@ -112,7 +112,7 @@ def test_a_spent_time_budget_still_gives_a_model_as_good_as_fast(encoder):
 
 
 def test_an_encoder_that_does_harm_is_left_out(encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr("gongdan.methods.accurate.gate.Gate.blend", lambda _, linear, *__: -linear)
+    monkeypatch.setattr("gongdan.encoder.gate.Gate.blend", lambda _, linear, *__: -linear)
     Classifier("accurate", encoder=encoder, time_budget=0.01).fit(*tickets(300)).save(
         tmp_path / "m"
     )
@@ -146,7 +146,7 @@ def test_the_folder_serves_without_torch_or_the_encoder(run, make_encoder, tmp_p
 @pytest.mark.parametrize("name", ["bert-chinese", "models/bert", "./a/b", "models"])
 def test_a_mistyped_folder_never_reaches_the_hub(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gongdan.neural.source._download", pytest.fail)
+    monkeypatch.setattr("gongdan.encoder.source._download", pytest.fail)
     (tmp_path / "models").mkdir()
     with pytest.raises(GongdanError, match="folder"):
         Classifier("accurate", encoder=name).fit(*tickets(200))
@@ -180,7 +180,7 @@ def test_other_architectures_and_too_few_rows_are_refused(make_encoder, encoder)
     (folder / "config.json").write_text(json.dumps({"model_type": "gpt2"}), encoding="utf-8")
     with pytest.raises(GongdanError, match="gpt2"):
         Classifier("accurate", encoder=folder).fit(*tickets(200))
-    with pytest.raises(GongdanError, match="--method fast"):
+    with pytest.raises(GongdanError, match="method fast"):
         Classifier("accurate", encoder=encoder).fit(*tickets(20))
 
 

@@ -13,10 +13,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.svm import LinearSVC
 
 from gongdan import Classifier, GongdanError
+from gongdan.classify.fast.recipe import FeatureMatrix, Recipe
 from gongdan.classify.training import prepare
-from gongdan.methods.linear.fitting import Problem, Recipe
-from gongdan.methods.linear.solver import BIAS_SCALE, Rows, solve
-from gongdan.metrics import score_labels, threshold_for
+from gongdan.learning.metrics import score_labels, threshold_for
+from gongdan.learning.svm import BIAS_SCALE, Rows, solve
 
 
 def overlapping(count, seed, classes=8, own_share=0.3, stray=0.0):
@@ -134,7 +134,7 @@ def test_bad_input(options, texts, labels, cause):
 def test_the_kernel_scores_as_training_does(extra):
     texts, labels = tickets(30)
     examples = prepare(texts + extra, labels + ["停电"] * len(extra), None, 0).examples
-    problem, rows = Problem(examples, 0), np.arange(len(examples.texts))
+    problem, rows = FeatureMatrix(examples, 0), np.arange(len(examples.texts))
     fit = problem.fit(rows[:31], Recipe(contrast=0.7, bayes=0.1))
     scores, familiarity = problem.model(fit).scores(examples.texts)
     assert scores == pytest.approx(problem.scores(fit, rows), abs=1e-4)

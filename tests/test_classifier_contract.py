@@ -8,7 +8,7 @@ from conftest import tickets
 from sklearn.base import clone
 
 from gongdan import Classifier
-from gongdan.methods.names import CLASSIFIERS
+from gongdan.learning.registry import CLASSIFIERS
 
 NEW = [*tickets(60, seed=5)[0], "", "停电还是电费", "申请" * 3, "无关的话", "\ud83d停电"]
 # The tiny encoder starts from nothing and needs longer; ResNet-18 is full size, and gets less.
@@ -24,7 +24,7 @@ def trained(request, encoder):
         request.param, always_review=["触电", "E03"], encoder=encoder, settings=chosen
     )
     model.fit(*tickets(400))
-    assert (model.router_.refiner is None) == (request.param == "fast")
+    assert (model.method_ is None) == (request.param == "fast")
     return model
 
 

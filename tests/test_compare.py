@@ -87,7 +87,7 @@ def test_one_failure_loses_no_other_method(run, table, tmp_path):
 
 
 def test_methods_share_one_tuning_and_each_is_charged_for_it(run, table, encoder, monkeypatch):
-    from gongdan.methods.bert import encoded
+    from gongdan.methods.levy_elm import encoded
 
     tunings, tune = [], encoded.tune
     monkeypatch.setattr(encoded, "tune", lambda *given: tunings.append(1) or tune(*given))

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gongdan import Matcher, find_repeats
-from gongdan.cases.candidates import FINDERS, candidate_pairs
-from gongdan.methods.pairs.features import overlap
-from gongdan.methods.pairs.neighbours import Neighbours, within_reach
+from gongdan.hotspots.candidate_pairs import FINDERS, candidate_pairs
+from gongdan.index.neighbours import Neighbours, within_reach
+from gongdan.match.features import overlap
 
 
 def test_hundreds_of_wordings_of_one_outage_are_one_group():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from servers import CASES
 
 from gongdan import CaseBase, Classifier, GongdanError
+from gongdan.desk.feedback import Feedback
 
 EDITS = st.dictionaries(
     st.sampled_from("abc"), st.sampled_from(["漏油", "冒烟", "发热"]), min_size=1
@@ -58,9 +59,9 @@ def test_corrections_feed_training_and_the_old_model_is_reported(run, location, 
     novel = [f"{n}号楼发票抬头开错" for n in range(20)]
     with CaseBase.open(location) as base:
         for text in novel:
-            base.feedback.correct(text, ["停电"])
-            base.feedback.correct(text + "。", ["报装"], "电费")
-        base.feedback.correct(texts[0], [labels[0]])
+            Feedback(base.database).correct(text, ["停电"])
+            Feedback(base.database).correct(text + "。", ["报装"], "电费")
+        Feedback(base.database).correct(texts[0], [labels[0]])
     result = run("train", "t.csv", "-o", "m", "--corrections", location, "--json").json
     against = result["against_earlier"]
     assert (result["corrections"], result["rows"], against["rows"]) == (21, 320, 20)
@@ -74,8 +75,8 @@ def test_corrections_feed_training_and_the_old_model_is_reported(run, location, 
 def test_marks_take_effect_at_the_next_fit(run, location, tmp_path):
     with CaseBase.open(location) as base:
         base.add(CASES)
-        base.feedback.mark("家里停电了", "A/2", True)
-        base.feedback.mark("电费太高", "B1", False)
+        base.mark("家里停电了", "A/2", True)
+        base.mark("电费太高", "B1", False)
         assert (base.search("家里停电了")[0].id, base.ask("电费太高").case_id) == ("A/1", "B1")
         assert run("cases", "fit", location, "--json").json["marks"] == 2
         assert base.search("家里停电了！", 1)[0].id == base.ask("家里停电了").case_id == "A/2"
@@ -83,7 +84,7 @@ def test_marks_take_effect_at_the_next_fit(run, location, tmp_path):
         base.add({"id": "A/2", "text": "别处停电", "answer": "另一回事"})
         assert base.search("家里停电了")[0].id == "A/1"
         for number in range(24):
-            base.feedback.mark(f"停电第{number}次", "A/1", number % 2 == 0)
+            base.mark(f"停电第{number}次", "A/1", number % 2 == 0)
         assert base.fit()["marks"] == 26
     run("corrections", location, "--marks", "-o", "m.csv")
     assert [row["label"] for row in read_csv(tmp_path / "m.csv")][:2] == ["true", "false"]

@@ -6,10 +6,11 @@ from conftest import tickets
 from scipy.spatial import distance
 
 from gongdan import CaseBase
+from gongdan.learning.method_settings import WORD_MEASURES
 from gongdan.methods.fused.kernel import align, order_factor
 from gongdan.methods.fused.measures import WordSpace
 from gongdan.methods.fused.scorer import FusedScorer
-from gongdan.methods.fused.settings import MEASURES, FusedSettings
+from gongdan.methods.fused.settings import FusedSettings
 from gongdan.methods.word_vectors import WordVectors
 from gongdan.text.dictionary import Dictionary
 from gongdan.text.words import tagged_words
@@ -94,14 +95,18 @@ def test_negations_and_codes_survive_segmenting():
 
 @pytest.mark.parametrize(
     ("method", "measure"),
-    [*(("fused-similarity", m) for m in MEASURES), ("soft-cosine", "cosine"), ("sif", "cosine")],
+    [
+        *(("fused-similarity", m) for m in WORD_MEASURES),
+        ("soft-cosine", "cosine"),
+        ("sif", "cosine"),
+    ],
 )
 def test_a_base_ranks_as_a_loop_over_the_pairs_does(tmp_path, method, measure):
     texts, settings = tickets(150)[0], FusedSettings(measure)
     pair_scorer = FusedScorer.fit(texts, settings.for_method(method))
     with CaseBase.open(tmp_path / "b.db") as base:
         base.add(texts)
-        base.fit(method, fused=settings)
+        base.fit(method, settings={"measure": measure})
         base.add(["电表箱冒烟", "。"])
         base.remove([case.id for case in random.Random(0).sample(list(base)[:150], 20)])
     with CaseBase.open(tmp_path / "b.db") as base:

@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import cross_val_score
 
 from gongdan import Matcher
+from gongdan.learning.registry import MATCHERS, PAIR_NETWORKS
 from gongdan.match.pairs import labelled_pairs
-from gongdan.methods.names import MATCHERS, PAIR_NETWORKS
 
 NEW, NEW_LABELS = question_pairs(120, seed=1)
 _PAIRS, _LABELS = question_pairs(600)
@@ -133,4 +133,4 @@ def test_pairs_that_all_share_a_question_cannot_check_accurate(run, encoder, tmp
     rows = [("苹果怎么施肥", f"问题{number}", number % 2) for number in range(200)]
     pairs = write_csv(tmp_path / "p.csv", HEADER, rows)
     outcome = run("train-matcher", pairs, "-o", "m", "--method", "accurate", "--encoder", encoder)
-    outcome.refused("different questions", "--method fast")
+    outcome.refused("different labelled rows", "--method fast")

@@ -13,17 +13,17 @@ from torch import nn
 from torch.nn import functional
 
 from gongdan import CaseBase, Classifier, GongdanError, Matcher, find_repeats
-from gongdan.methods.bert.elm import ElmFitness
-from gongdan.methods.bert.forest import Forest
+from gongdan.learning.method_settings import FOR_MATCHERS
+from gongdan.learning.registry import PAIR_NETWORKS
 from gongdan.methods.glove import co_occurrences, train_glove
-from gongdan.methods.names import PAIR_NETWORKS
-from gongdan.methods.settings import FOR_MATCHERS
-from gongdan.neural.masking import IGNORED, mask_words
-from gongdan.neural.networks.catalogue import pair_network, text_network
-from gongdan.neural.networks.recurrent import TwoWay
-from gongdan.neural.traced import tensors, trace
+from gongdan.methods.levy_elm.elm import ElmFitness
+from gongdan.methods.levy_elm.forest import Forest
+from gongdan.methods.networks.architectures.catalogue import pair_network, text_network
+from gongdan.methods.networks.architectures.recurrent import TwoWay
+from gongdan.methods.networks.sentences import FIRST_WORD, PAUSE, spoken
+from gongdan.methods.networks.tracing import tensors, trace
+from gongdan.methods.networks.whole_word_masking import IGNORED, mask_words
 from gongdan.studies.dense_bigru import VARIANTS
-from gongdan.text.sentences import FIRST_WORD, PAUSE, spoken
 
 WIDTH, WORDS = 40, 30
 TEXT_NETWORKS = ["resnet-bilstm", "resnet", "textcnn", "textrnn", "bilstm"]
@@ -195,7 +195,7 @@ def test_words_are_masked_whole(words, seed):
 def test_input_vectors_come_from_where_the_setting_says(encoder, tmp_path):
     def trained(**chosen):
         matcher = Matcher("probe", encoder=encoder, settings={"epochs": 1} | chosen)
-        return matcher.fit(*question_pairs(400)).judge_.model.reader
+        return matcher.fit(*question_pairs(400)).method_.reader
 
     (tmp_path / "glove.txt").write_text("苹果 1 0 0\n施肥 0 1 0\n", encoding="utf-8")
     assert trained(vectors=tmp_path / "glove.txt").words == ["苹果", "施肥"]
@@ -249,5 +249,5 @@ def test_dense_bigru_backs_ask_and_dedupe(dense, tmp_path):
     with CaseBase.open(tmp_path / "b.db") as base:
         base.add([{"text": texts[0], "answer": "秋施"}, {"text": texts[2], "answer": "浅水"}])
         base.fit(matcher=dense)
-        assert base.answerer.judge.settings.method == "dense-bigru"
+        assert base.answerer.matcher.settings.method == "dense-bigru"
         assert (base.ask(texts[1]).answer, base.ask("水稻怎么除草").answer) == ("秋施", None)

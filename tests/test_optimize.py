@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gongdan.optimize import genetic, sparrow
-from gongdan.optimize.problem import Problem
-from gongdan.optimize.searches import SEARCHES
+from gongdan.methods.optimize import genetic, sparrow
+from gongdan.methods.optimize.problem import Problem
+from gongdan.methods.optimize.searches import SEARCHES
 from gongdan.studies.optimisers import FUNCTIONS
 
 FLOCK = np.array([[1.0, -2.0], [3.0, 4.0], [-5.0, 6.0]])

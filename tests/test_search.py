@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from gongdan import CaseBase, GongdanError
 from gongdan.files import is_url
-from gongdan.methods.bm25.index import Parameters
+from gongdan.index.bm25 import Parameters
 
 HEADER = ["编号", "故障现象", "处理措施", "品牌"]
 FAULTS = [
@@ -206,7 +206,7 @@ def test_bad_input_changes_nothing(base, location, run, tmp_path):
 
 
 def test_opening_reads_the_stored_index_and_repairs_a_damaged_one(tmp_path, monkeypatch):
-    from gongdan.methods.bm25 import postings
+    from gongdan.index import postings
 
     path, texts = tmp_path / "b.db", random_texts(random.Random(0), 500)
     with CaseBase.open(path) as base:

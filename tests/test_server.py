@@ -15,6 +15,7 @@ from fastapi.testclient import TestClient
 from servers import CASES, serving
 
 from gongdan import CaseBase, Classifier
+from gongdan.desk.feedback import Feedback
 from gongdan.server import limits
 from gongdan.server.app import create_app
 from gongdan.server.desk import Desk
@@ -283,7 +284,7 @@ def test_what_was_acknowledged_survives_a_kill(model, location, tmp_path):
         assert client.get("/cases/secret").status_code == 404
         client.process.kill()
     with CaseBase.open(location) as base:
-        assert (len(base), base.feedback.counts()["correction"]) == (23, 20)
+        assert (len(base), Feedback(base.database).counts()["correction"]) == (23, 20)
     assert b"secret" not in (tmp_path / "log").read_bytes()
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from gongdan import CaseBase, Classifier, Matcher
-from gongdan.cases.feedback import KINDS
+from gongdan.desk.feedback import Feedback
+from gongdan.store.journal import NOTE_KINDS
 
 FORMATS = sorted((Path(__file__).parent / "saved").iterdir())
 
@@ -48,6 +49,9 @@ def test_bases(saved, name):
 def test_feedback_and_history(saved):
     folder, expected = saved
     with CaseBase.open(folder / "fused.db") as base:
-        notes = {kind: [note.value for note in base.feedback.notes(kind)] for kind in KINDS}
-        assert notes == expected.get("notes", {kind: [] for kind in KINDS})
+        notes = {
+            kind: [note.value for note in Feedback(base.database).notes(kind)]
+            for kind in NOTE_KINDS
+        }
+        assert notes == expected.get("notes", {kind: [] for kind in NOTE_KINDS})
         assert base.history() == expected.get("history", [])

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from gongdan.errors import GongdanError
 
 if TYPE_CHECKING:
-    from gongdan.cases.base import CaseBase
-    from gongdan.cases.dedupe import find_repeats
-    from gongdan.classify.estimator import Classifier
-    from gongdan.match.estimator import Matcher
+    from gongdan.cases.case_base import CaseBase
+    from gongdan.classify.classifier import Classifier
+    from gongdan.hotspots.repeats import find_repeats
+    from gongdan.match.matcher import Matcher
     from gongdan.store.case import Case
 
 __all__ = ["Case", "CaseBase", "Classifier", "GongdanError", "Matcher", "find_repeats"]
@@ -17,10 +17,10 @@ __all__ = ["Case", "CaseBase", "Classifier", "GongdanError", "Matcher", "find_re
 # Imported on first use, so that `gongdan --help` loads no numerical library.
 _HOMES = {
     "Case": "gongdan.store.case",
-    "Matcher": "gongdan.match.estimator",
-    "find_repeats": "gongdan.cases.dedupe",
-    "CaseBase": "gongdan.cases.base",
-    "Classifier": "gongdan.classify.estimator",
+    "Matcher": "gongdan.match.matcher",
+    "find_repeats": "gongdan.hotspots.repeats",
+    "CaseBase": "gongdan.cases.case_base",
+    "Classifier": "gongdan.classify.classifier",
 }
 
 

@@ -5,7 +5,7 @@ import shutil
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import safetensors.numpy
@@ -13,7 +13,7 @@ import safetensors.numpy
 from gongdan.errors import OutputError, StorageError
 from gongdan.files import PathLike, sibling, unwritable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "gongdan.json"
 _SYSTEM_FILES = {"desktop.ini", "Thumbs.db", ".DS_Store"}
 
@@ -78,6 +78,17 @@ class Bundle:
             if zlib.crc32(files[name]) != checksum:
                 raise _damaged(path, f"{name} has changed since it was saved")
         return cls(kind, files)
+
+
+class Saved(Protocol):
+    """A part of a model, which keeps its own files in the model's bundle."""
+
+    def save(self, bundle: Bundle) -> None:
+        """Add this part's files to the bundle."""
+
+    @classmethod
+    def load(cls, bundle: Bundle) -> Self:
+        """The part that `save` stored."""
 
 
 def kind_of(folder: Path) -> str:

@@ -1,20 +1,29 @@
 """The errors that gongdan raises on purpose. Each message names the cause and the remedy."""
 
-import re
+from functools import partial
+from typing import Any
 
-# Also as a path spells it, for a URL that was given where a file belongs.
-_PASSWORD = re.compile(r"(?i)(postgres[\w+]*:[/\\]+[^:/\\\s]*:)\S*(?=@)|(password=)[^&\s]*")
-
-
-def without_passwords(message: str) -> str:
-    return _PASSWORD.sub(lambda found: f"{found[1] or found[2]}***", message)
+from gongdan.messages import Message
 
 
 class GongdanError(Exception):
-    """Base of every error that the user can put right."""
+    """Base of every error that the user can put right.
 
-    def __init__(self, message: str) -> None:
-        super().__init__(without_passwords(message))
+    It is raised with a message's code and values. `str(error)` is in the user's language, and
+    `error.message` can be worded in any.
+    """
+
+    def __init__(self, code: str, /, **values: Any) -> None:
+        super().__init__(code)
+        self.message = (
+            Message("literal.text", text=code) if " " in code else Message(code, **values)
+        )
+
+    def __str__(self) -> str:
+        return self.message.say()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), self.message.code, **self.message.values), ()
 
 
 class InputError(GongdanError, ValueError):

@@ -46,7 +46,7 @@ def unwritable(path: Path, error: OSError) -> OutputError:
 def written_aside(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` once the block has succeeded."""
     if path.is_dir():
-        raise OutputError(f"{path} is a folder. Give the name of a file to write.")
+        raise OutputError("files.is_folder", path=path)
     draft = sibling(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

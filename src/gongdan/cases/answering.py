@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gongdan.bundle import Bundle
-from gongdan.match.judge import KIND, Judge
-from gongdan.methods.calibration import sigmoid
-from gongdan.methods.pairs.features import overlap
+from gongdan.learning.calibration import sigmoid
+from gongdan.match.features import overlap
+from gongdan.match.matcher import KIND, Matcher
 from gongdan.text.questions import Question, difference, usual_forms
 
 CANDIDATES = 5
@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
 class Answerer:
     """Scores by shared wording, or by a matcher and the search's own score once fitted."""
 
-    judge: Judge | None = None
+    matcher: Matcher | None = None
     threshold: float = WORDING_THRESHOLD
     blend: list[float] | None = None  # a weight for each column of `evidence`
     rerank_weight: float = 0.0
@@ -46,14 +46,14 @@ class Answerer:
         askers = [row for row, own in enumerate(candidates) for _ in own]
         stored = [text for own in candidates for text, _ in own]
         wordings, forms = usual_forms(queries), usual_forms(stored)
-        if not self.judge:
+        if not self.matcher:
             scores = overlap([wordings[row] for row in askers], forms)
         elif self.blend:
             found = np.array([score for own in candidates for _, score in own])
             evidence = self.evidence([queries[row] for row in askers], stored, found)
             scores = sigmoid(evidence @ self.blend)
         else:
-            scores = self.judge.chances([queries[row] for row in askers], stored)
+            scores = self.matcher.probabilities([queries[row] for row in askers], stored)
         bounds = pairwise(accumulate(map(len, candidates), initial=0))
         return [
             self._verdict(Question(wording), forms[start:end], scores[start:end])
@@ -64,17 +64,17 @@ class Answerer:
         self, firsts: Sequence[str], seconds: Sequence[str], found: np.ndarray
     ) -> np.ndarray:
         wording = overlap(usual_forms(firsts), usual_forms(seconds))
-        chances = np.clip(
-            self.judge.chances(firsts, seconds) if self.judge else wording, 1e-5, 1 - 1e-5
+        probabilities = np.clip(
+            self.matcher.probabilities(firsts, seconds) if self.matcher else wording, 1e-5, 1 - 1e-5
         )
         return np.column_stack(
-            [np.log(chances / (1 - chances)), wording, found, np.ones(len(found))]
+            [np.log(probabilities / (1 - probabilities)), wording, found, np.ones(len(found))]
         )
 
     def _verdict(self, question: Question, forms: list[str], scores: np.ndarray) -> Verdict:
         if not question.form:
             return Verdict(None, 0.0, GREETING)
-        stored, harmless = [*map(Question, forms)], self.judge.harmless if self.judge else ()
+        stored, harmless = [*map(Question, forms)], self.matcher.harmless_ if self.matcher else ()
         scores = np.where([other.bare == question.bare for other in stored], 1.0, scores)
         obstacle = ""
         for place in np.argsort(-scores, kind="stable").tolist():
@@ -88,10 +88,10 @@ class Answerer:
     def save(self, bundle: Bundle) -> None:
         names = ("threshold", "blend", "rerank_weight")
         bundle.put_json("answerer", {name: getattr(self, name) for name in names})
-        if self.judge:
-            self.judge.put(bundle)
+        if self.matcher:
+            self.matcher.put(bundle)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
-        judge = Judge.take(bundle) if f"{KIND}.json" in bundle.files else None
-        return cls(judge, **bundle.json("answerer"))
+        matcher = Matcher.take(bundle) if f"{KIND}.json" in bundle.files else None
+        return cls(matcher, **bundle.json("answerer"))

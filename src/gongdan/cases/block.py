@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from gongdan.bundle import Bundle
-from gongdan.methods.bm25.postings import Postings
+from gongdan.index.postings import Postings
 from gongdan.tables.cells import plain
 from gongdan.text.dictionary import Dictionary
 

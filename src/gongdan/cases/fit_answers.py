@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from gongdan.cases.answering import CANDIDATES, RERANKED, Answerer
+from gongdan.cases.retriever import Retriever
 from gongdan.cases.trial import Trial, corpus_of
-from gongdan.match.judge import Judge
-from gongdan.methods.protocols import Pairs, Retriever
-from gongdan.methods.ranking import NO_HIT, Ranking
-from gongdan.metrics import threshold_for
+from gongdan.index.ranking import NO_HIT, Ranking
+from gongdan.learning.metrics import threshold_for
+from gongdan.match.matcher import Matcher
+from gongdan.match.pairs import Pairs
 
 FEWEST_JUDGED = 40
 _REHEARSALS = 3
@@ -82,18 +83,20 @@ def fit_threshold(
     return replace(answerer, threshold=threshold), summary
 
 
-def rerank_weight(judge: Judge, held: Pairs, retriever: Retriever) -> float:
+def rerank_weight(matcher: Matcher, held: Pairs, retriever: Retriever) -> float:
     trial = Trial.of(held).answerable()
     ranking = _search(trial, retriever, RERANKED)
     rows, places = np.nonzero(ranking.positions != NO_HIT)
-    chances = np.zeros(ranking.scores.shape)
+    probabilities = np.zeros(ranking.scores.shape)
     stored = [trial.stored[position] for position in ranking.positions[rows, places]]
-    chances[rows, places] = judge.chances([trial.queries[row] for row in rows], stored)
+    probabilities[rows, places] = matcher.probabilities(
+        [trial.queries[row] for row in rows], stored
+    )
 
     def reciprocal_rank(weight: float) -> float:
-        order = np.argsort(-(ranking.scores + weight * chances), axis=1, kind="stable")
+        order = np.argsort(-(ranking.scores + weight * probabilities), axis=1, kind="stable")
         return trial.reciprocal_rank(
-            Ranking(np.take_along_axis(ranking.positions, order, 1), chances)
+            Ranking(np.take_along_axis(ranking.positions, order, 1), probabilities)
         )
 
     return max(_RERANK_WEIGHTS, key=reciprocal_rank)

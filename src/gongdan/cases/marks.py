@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, Self
 
-from gongdan.cases.feedback import keys_of
 from gongdan.store.journal import Note
+from gongdan.text.identity import text_keys
 
 
 class Found(Protocol):
@@ -25,13 +25,13 @@ class Marks:
     @classmethod
     def of(cls, notes: Sequence[Note]) -> Self:
         marks, values = cls(), [note.value for note in notes]
-        for key, value in zip(keys_of([v["query"] for v in values]), values, strict=True):
+        for key, value in zip(text_keys([v["query"] for v in values]), values, strict=True):
             marks.by_query.setdefault(key, {})[value["case_id"]] = value["text"], value["right"]
         return marks
 
     def verdicts(self, query: str, hits: Sequence[Found]) -> list[int]:
         """1 for right, -1 for wrong and 0 for neither. Rewriting a case's text voids its marks."""
-        marked = self.by_query.get(keys_of([query])[0], {}) if self.by_query else {}
+        marked = self.by_query.get(text_keys([query])[0], {}) if self.by_query else {}
         if not marked:
             return [0] * len(hits)
         found = (marked.get(hit.id, ("", False)) for hit in hits)

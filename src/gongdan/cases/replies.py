@@ -85,8 +85,10 @@ def rerank(view: View, queries: list[str], found: list[list[Hit]]) -> list[list[
     best = [
         (query, hit) for query, hits in zip(queries, found, strict=True) for hit in hits[:RERANKED]
     ]
-    if answerer.judge:
+    if answerer.matcher:
         sides = unify([query for query, _ in best]), unify([hit.text for _, hit in best])
-        for (_, hit), chance in zip(best, answerer.judge.chances(*sides).tolist(), strict=True):
+        for (_, hit), chance in zip(
+            best, answerer.matcher.probabilities(*sides).tolist(), strict=True
+        ):
             hit.score += answerer.rerank_weight * chance
     return [sorted(hits, key=lambda hit: -hit.score) for hits in found]

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from gongdan.cases.retriever import Retriever
 from gongdan.cases.view import View
-from gongdan.methods.bm25.terms import shared_phrases
-from gongdan.methods.protocols import Retriever
+from gongdan.index.terms import shared_phrases
 from gongdan.store.case import Case
 from gongdan.store.transaction import as_case
 

@@ -7,9 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from gongdan.methods.bm25.index import Bm25
-from gongdan.methods.protocols import Corpus, Pairs, Retriever
-from gongdan.methods.ranking import Ranking
+from gongdan.cases.retriever import Corpus, Retriever
+from gongdan.index.bm25 import Bm25
+from gongdan.index.ranking import Ranking
+from gongdan.match.pairs import Pairs
 
 
 def corpus_of(texts: Sequence[str], retriever: Retriever | None) -> Corpus:

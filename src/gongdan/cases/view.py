@@ -16,10 +16,10 @@ from gongdan.bundle import Bundle
 from gongdan.cases.answering import Answerer
 from gongdan.cases.block import Block, field_key
 from gongdan.cases.marks import Marks
+from gongdan.cases.retriever import Corpus, Retriever
 from gongdan.errors import ColumnError, StorageError
-from gongdan.methods.bm25.index import Bm25, Segment
-from gongdan.methods.names import FAST, retriever_class
-from gongdan.methods.protocols import Corpus, Retriever
+from gongdan.index.bm25 import Bm25, Segment
+from gongdan.learning.registry import FAST, retriever_class
 from gongdan.store.transaction import Reader, State, Writer
 from gongdan.tables.cells import as_text, plain
 from gongdan.text.dictionary import Dictionary

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from gongdan.classify.fast.cross_validation import fit_linear
 from gongdan.classify.training import FEWEST_TO_MEASURE, THIN_CLASS_ROWS, Prepared, prepare
-from gongdan.methods.calibration import fit_sharpness, probabilities
-from gongdan.methods.linear.tuning import fit_linear
+from gongdan.learning.calibration import fit_inverse_temperature, softmax
+from gongdan.learning.options import Options
 
 WRONG_LABEL, CONFLICT, THIN_CLASS = PROBLEMS = ("wrong_label", "conflict", "thin_class")
 _SUGGESTED_AT_LEAST = 0.7
@@ -33,18 +34,20 @@ def find_problems(texts: Iterable[Any], labels: Iterable[Any], seed: int = 0) ->
 
 def _wrong_labels(data: Prepared, seed: int) -> Iterator[Finding]:
     """Each row is judged by a model that saw neither it nor a repeat of it."""
-    linear = fit_linear(data.examples, seed)
+    linear = fit_linear(data.examples, Options(seed))
     held, all_targets = linear.held_out, data.examples.targets
     if len(held.rows) < FEWEST_TO_MEASURE:
         return
     targets = all_targets[held.rows]
-    chances = probabilities(held.scores, fit_sharpness(held.scores, targets, linear.ceiling))
-    given, best = chances[np.arange(len(targets)), targets], chances.max(axis=1)
+    probabilities = softmax(
+        held.scores, fit_inverse_temperature(held.scores, targets, linear.ceiling)
+    )
+    given, best = probabilities[np.arange(len(targets)), targets], probabilities.max(axis=1)
     # A thin class loses every comparison, which says nothing about its labels.
     learnable = np.bincount(all_targets)[targets] >= THIN_CLASS_ROWS
     suspect = np.flatnonzero(learnable & (best >= _SUGGESTED_AT_LEAST) & (given <= _GIVEN_AT_MOST))
     suspect = suspect[np.argsort(given[suspect] / best[suspect], kind="stable")]
-    rows, suggested = held.rows[suspect], chances[suspect].argmax(axis=1)
+    rows, suggested = held.rows[suspect], probabilities[suspect].argmax(axis=1)
     phrases = linear.model.phrases([data.examples.texts[row] for row in rows], suggested)
     for row, number, chance, own in zip(rows, suggested, best[suspect], phrases, strict=True):
         name, confidence = data.categories.names[number], round(float(chance), 4)

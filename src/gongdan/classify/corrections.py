@@ -1,20 +1,22 @@
 """Folding a desk's corrections into the next training, and judging the result fairly."""
 
 import datetime
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gongdan.classify.labels import name_of
-from gongdan.classify.router import Router
 from gongdan.errors import InputError
-from gongdan.metrics import score_labels
+from gongdan.learning.metrics import score_labels
 from gongdan.tables.cells import as_time, plain
-from gongdan.text.folding import essences
+from gongdan.text.folding import bare_forms
+from gongdan.text.identity import fingerprints
+
+if TYPE_CHECKING:
+    from gongdan.classify.classifier import Classifier
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,10 @@ class History:
         texts, labels, dates = list(self.texts), list(self.labels), self.dates and list(self.dates)
         spelling = {plain(name_of(label)): label for label in set(labels)}
         rows: dict[str, list[int]] = {}
-        for row, bare in enumerate(essences(texts)):
+        for row, bare in enumerate(bare_forms(texts)):
             rows.setdefault(bare, []).append(row)
         given = [value["text"] for _, value in corrections]
-        for bare, (time, value) in zip(essences(given), corrections, strict=True):
+        for bare, (time, value) in zip(bare_forms(given), corrections, strict=True):
             label = tuple(map(str, value["label"]))
             label = spelling.get(plain(name_of(label)), label)
             if labels and len(label) != len(labels[0]):
@@ -53,30 +55,29 @@ class History:
 class Earlier:
     """The model that a new one replaces, and the `fingerprints` of what it may have learned."""
 
-    router: Router
+    classifier: "Classifier"
     seen: np.ndarray
 
     @classmethod
-    def of(cls, router: Router, table: Sequence[str]) -> "Earlier":
+    def of(cls, classifier: "Classifier", table: Sequence[str]) -> "Earlier":
         """A model in format 1 does not list its texts, and may have seen any of the table's."""
-        return cls(router, fingerprints(table) if router.trained_on is None else router.trained_on)
+        return cls(
+            classifier,
+            fingerprints(table) if classifier.trained_on_ is None else classifier.trained_on_,
+        )
 
     def beside(self, texts: list[str], truth: list[str], new: list[str]) -> dict[str, Any]:
         """Both models' scores on those of the new one's held-out rows that neither trained on."""
         rows = np.flatnonzero(~np.isin(fingerprints(texts), self.seen)).tolist()
         if not rows:
             return {"rows": 0}
-        numbers = self.router.route([texts[row] for row in rows]).numbers
-        old = [self.router.categories.names[number] for number in numbers]
+        numbers = self.classifier.classify([texts[row] for row in rows]).numbers
+        old = [self.classifier.categories_.names[number] for number in numbers]
         result: dict[str, Any] = {"rows": len(rows)}
         for name, said in (("old", old), ("new", [new[row] for row in rows])):
             scores = score_labels([plain(truth[row]) for row in rows], [*map(plain, said)])
             result[name] = {"accuracy": scores.accuracy, "macro_f1": scores.macro_f1}
         return result
-
-
-def fingerprints(texts: Sequence[str]) -> np.ndarray:
-    return np.array([zlib.crc32(bare.encode("utf-8")) for bare in essences(texts)], np.uint32)
 
 
 def corrections_beside(model: Path) -> Path:

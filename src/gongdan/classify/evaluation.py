@@ -2,20 +2,22 @@
 
 import logging
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gongdan.classify.labels import Categories, Path, as_paths, name_of
-from gongdan.classify.router import Router
 from gongdan.errors import InputError
-from gongdan.metrics import score_labels
+from gongdan.learning.metrics import score_labels
 from gongdan.report.evaluation import Evaluation
 from gongdan.tables.cells import plain
+
+if TYPE_CHECKING:
+    from gongdan.classify.classifier import Classifier
 
 log = logging.getLogger(__name__)
 
 
-def evaluate(router: Router, texts: list[str], labels: Iterable[Any]) -> Evaluation:
-    paths, known = as_paths(labels), router.categories
+def evaluate(classifier: "Classifier", texts: list[str], labels: Iterable[Any]) -> Evaluation:
+    paths, known = as_paths(labels), classifier.categories_
     if len(paths) != len(texts):
         raise InputError(f"There are {len(texts)} texts and {len(paths)} labels.")
     labelled = [(text, path) for text, path in zip(texts, paths, strict=True) if path]
@@ -25,9 +27,9 @@ def evaluate(router: Router, texts: list[str], labels: Iterable[Any]) -> Evaluat
         log.info("Skipped %d rows without a label", len(texts) - len(labelled))
     truth = spelled_like(known, [path for _, path in labelled])
 
-    decisions = router.route([text for text, _ in labelled])
+    decisions = classifier.classify([text for text, _ in labelled])
     predicted = [known.paths[number] for number in decisions.numbers]
-    level_names = router.settings.label_columns or [f"level {n + 1}" for n in range(known.depth)]
+    level_names = classifier.rules_.label_columns or [f"level {n + 1}" for n in range(known.depth)]
     levels = {
         name: score_labels(
             [name_of(path[:depth]) for path in truth], [name_of(path[:depth]) for path in predicted]

@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from gongdan.methods.protocols import NEVER
+from gongdan.classify.examples import NEVER, Examples
+from gongdan.learning.held_out import FEWEST_TO_VALIDATE, Split, too_few_to_validate
+from gongdan.learning.options import Options
 
 FOLDS = 5
 
 _LATEST_SHARE = 0.2
+_VALIDATION_ROWS = (400, 3000)  # an eighth of the rows, within these bounds where possible
 
 
-def repeat_groups(essences: Sequence[str]) -> np.ndarray:
-    """One number a row, shared by the texts that have the same essence."""
+def repeat_groups(bare_forms: Sequence[str]) -> np.ndarray:
+    """One number a row, shared by the texts that have the same bare_form."""
     seen: dict[str, int] = {}
-    return np.array([seen.setdefault(text, len(seen)) for text in essences])
+    return np.array([seen.setdefault(text, len(seen)) for text in bare_forms])
 
 
 def random_folds(
@@ -38,3 +41,14 @@ def latest_fold(groups: np.ndarray, dates: Sequence[Any]) -> np.ndarray:
         first_seen[groups[row]] = None
     latest = list(first_seen)[len(first_seen) - int(len(first_seen) * _LATEST_SHARE) :]
     return np.where(np.isin(groups, latest), 0, NEVER)
+
+
+def text_split(examples: Examples, options: Options) -> Split:
+    """For a method too slow to cross-validate: part of the first fold, in whole groups."""
+    first_fold = examples.folds == 0
+    if first_fold.sum() < FEWEST_TO_VALIDATE:
+        raise too_few_to_validate(options.method)
+    share = np.clip(len(examples.texts) / 8, *_VALIDATION_ROWS) / first_fold.sum()
+    drawn = np.random.default_rng(options.seed).random(examples.groups.max() + 1) < share
+    held = first_fold & drawn[examples.groups]
+    return Split(np.flatnonzero(~held), np.flatnonzero(held))

@@ -2,24 +2,27 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gongdan.classify.corrections import Earlier, fingerprints
+from gongdan.classify.corrections import Earlier
+from gongdan.classify.examples import ClassifierMethod, Examples
+from gongdan.classify.fast.cross_validation import fit_linear
+from gongdan.classify.fast.linear_model import LinearModel
 from gongdan.classify.labels import Categories, as_paths, name_of
-from gongdan.classify.router import Router, Settings, Summary
 from gongdan.classify.splits import latest_fold, random_folds, repeat_groups
 from gongdan.errors import InputError
-from gongdan.methods.calibration import fit_sharpness, most_likely
-from gongdan.methods.linear.tuning import fit_linear
-from gongdan.methods.names import refiner_class
-from gongdan.methods.protocols import Examples, HeldOut, Options
-from gongdan.methods.settings import FOR_CLASSIFIERS
-from gongdan.metrics import check_precision, score_labels, threshold_for
+from gongdan.learning.calibration import fit_inverse_temperature, most_likely
+from gongdan.learning.held_out import HeldOut
+from gongdan.learning.method_settings import FOR_CLASSIFIERS
+from gongdan.learning.metrics import check_precision, score_labels, threshold_for
+from gongdan.learning.options import Options, Reuse
+from gongdan.learning.registry import classifier_class
 from gongdan.tables.cells import as_time
-from gongdan.text.folding import essences
+from gongdan.text.folding import bare_forms
+from gongdan.text.identity import fingerprints
 from gongdan.text.inputs import as_rows, as_texts
 
 log = logging.getLogger(__name__)
@@ -27,10 +30,54 @@ log = logging.getLogger(__name__)
 MAX_CLASSES = 2000
 THIN_CLASS_ROWS = 5
 FEWEST_TO_MEASURE = 30
-_UNCALIBRATED_SHARPNESS = 3.0
+_UNCALIBRATED_INVERSE_TEMPERATURE = 3.0
 # The share of routable tickets given up so that unfamiliar texts are caught.
 _LEAST_FAMILIAR_SHARE = 0.02
 _LEAST_FAMILIARITY = 0.15
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What training measured on rows that it held out; None where it could not."""
+
+    rows: int
+    classes: int
+    unlabelled_rows: int
+    empty_rows: int
+    validation: str
+    validation_rows: int
+    accuracy: float | None
+    macro_f1: float | None
+    routed_share: float
+    routed_precision: float | None
+    stray_label_share: float
+    level_accuracy: list[float]
+    chosen: dict[str, Any]
+    notes: list[str]
+    against_earlier: dict[str, Any] | None = None
+
+
+@dataclass
+class RoutingRules:
+    """When a ticket may be routed unseen, and the columns that the model was trained on."""
+
+    inverse_temperature: float
+    threshold: float | None
+    least_familiarity: float
+    always_review: list[str]
+    text_columns: list[str] = field(default_factory=list)
+    label_columns: list[str] = field(default_factory=list)
+
+
+class Trained(NamedTuple):
+    """The parts of a fitted `Classifier`."""
+
+    categories: Categories
+    linear: LinearModel
+    method: ClassifierMethod | None
+    rules: RoutingRules
+    summary: Summary
+    trained_on: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -49,7 +96,7 @@ def prepare(
     times = None if dates is None else as_rows(dates)
     if len(texts) != len(paths) or (times is not None and len(times) != len(texts)):
         raise InputError(f"There are {len(texts)} texts; give as many labels, and dates if any.")
-    bare = essences(texts)
+    bare = bare_forms(texts)
     usable = {row: path for row, path in enumerate(paths) if path and bare[row]}
     categories = Categories.of(list(usable.values()))
     if len(categories.paths) > MAX_CLASSES:
@@ -83,16 +130,17 @@ def train(
     always_review: Sequence[str],
     options: Options,
     earlier: Earlier | None = None,
-) -> Router:
+) -> Trained:
     check_precision(precision)
-    refining, options = refiner_class(method), options.for_method(method, FOR_CLASSIFIERS)
+    method_class, options = classifier_class(method), options.for_method(method, FOR_CLASSIFIERS)
     data = prepare(texts, labels, dates, options.seed)
-    if refining:
-        refining.check(options)
+    if method_class:
+        method_class.check(options)
     examples = data.examples
+    options = replace(options, reuse=options.reuse or Reuse())
     log.info("Training on %s rows", f"{len(examples.texts):,}")
-    linear = fit_linear(examples, options.seed)
-    refiner, held = refining.fit(examples, linear, options) if refining else (None, linear.held_out)
+    linear = fit_linear(examples, options)
+    fitted, held = method_class.fit(examples, options) if method_class else (None, linear.held_out)
 
     familiarity = np.zeros(len(examples.texts))
     familiarity[linear.held_out.rows] = linear.familiarity
@@ -100,9 +148,7 @@ def train(
         held, examples.targets[held.rows], familiarity[held.rows], linear.ceiling, precision
     )
     words = [always_review] if isinstance(always_review, str) else list(always_review)
-    settings = Settings(
-        method, precision, trust.sharpness, trust.threshold, trust.least_familiarity, words
-    )
+    rules = RoutingRules(trust.inverse_temperature, trust.threshold, trust.least_familiarity, words)
     levels = _level_scores(data, held) if len(held.rows) >= FEWEST_TO_MEASURE else []
     summary = Summary(
         rows=len(examples.texts),
@@ -122,7 +168,7 @@ def train(
         against_earlier=_beside(earlier, data, held) if earlier else None,
     )
     seen = np.unique(fingerprints(examples.texts))
-    return Router(data.categories, linear.model, refiner, settings, summary, seen)
+    return Trained(data.categories, linear.model, fitted, rules, summary, seen)
 
 
 def _beside(earlier: Earlier, data: Prepared, held: HeldOut) -> dict[str, Any]:
@@ -136,7 +182,7 @@ def _beside(earlier: Earlier, data: Prepared, held: HeldOut) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class _Trust:
-    sharpness: float = _UNCALIBRATED_SHARPNESS
+    inverse_temperature: float = _UNCALIBRATED_INVERSE_TEMPERATURE
     stray_share: float = 0.0
     threshold: float | None = None
     least_familiarity: float = _LEAST_FAMILIARITY
@@ -149,23 +195,28 @@ def _measure(
 ) -> _Trust:
     if len(targets) < FEWEST_TO_MEASURE:
         return _Trust()
-    sharpness = fit_sharpness(held.scores, targets, ceiling)
-    numbers, confidence = most_likely(held.scores, sharpness)
+    inverse_temperature = fit_inverse_temperature(held.scores, targets, ceiling)
+    numbers, confidence = most_likely(held.scores, inverse_temperature)
     right = (numbers == targets) / ceiling
     threshold = threshold_for(confidence, right, precision)
     if threshold is None:
-        return _Trust(sharpness, 1 - ceiling)
+        return _Trust(inverse_temperature, 1 - ceiling)
     # However accurate the rest, an answer that is probably wrong is not routed.
     threshold = max(threshold, min(0.5, precision))
     sure = confidence >= threshold
     if not (sure & (familiarity >= _LEAST_FAMILIARITY)).any():
-        return _Trust(sharpness, 1 - ceiling)
+        return _Trust(inverse_temperature, 1 - ceiling)
     least = float(
         np.clip(np.quantile(familiarity[sure], _LEAST_FAMILIAR_SHARE), _LEAST_FAMILIARITY, 0.6)
     )
     routed = sure & (familiarity >= least)
     return _Trust(
-        sharpness, 1 - ceiling, threshold, least, float(routed.mean()), float(right[routed].mean())
+        inverse_temperature,
+        1 - ceiling,
+        threshold,
+        least,
+        float(routed.mean()),
+        float(right[routed].mean()),
     )
 
 

@@ -1,9 +1,14 @@
+from typer import Typer
+
 from gongdan.cli import options
 from gongdan.cli.output import one_line, show
 from gongdan.cli.queries import filters, query_column
 from gongdan.cli.search import describe
 
+app = Typer()
 
+
+@app.command()
 def ask(
     base: options.Base,
     query: options.QueryText = None,
@@ -16,8 +21,8 @@ def ask(
     as_json: options.Json = False,
 ) -> None:
     """Give the stored answer to a question that was asked before, or say that there is none."""
-    from gongdan.cases.base import CaseBase
-    from gongdan.cases.sheets import ask_table
+    from gongdan.cases.case_base import CaseBase
+    from gongdan.cases.query_tables import ask_table
 
     source = query_column(base, query, queries, output, text, sheet, encoding)
     with CaseBase.open(base) as cases:

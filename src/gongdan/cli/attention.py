@@ -1,12 +1,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 from gongdan.cli import options
-from gongdan.report.language import Language
+from gongdan.messages import Language
+
+app = Typer()
 
 
+@app.command()
 def attention(
     model: options.ModelFolder,
     text1: Annotated[str, Argument(metavar="TEXT1")],
@@ -15,9 +18,9 @@ def attention(
     language: options.ReportLanguage = Language.CHINESE,
 ) -> None:
     """Draw where each layer of a dense-bigru matcher looks in a pair of questions."""
-    from gongdan.match.judge import Judge
+    from gongdan.match.matcher import Matcher
     from gongdan.report.page import check_page
 
     check_page(output, model)
-    Judge.load(model).attention(text1, text2).write_report(output, language)
+    Matcher.load(model).attention(text1, text2).write_report(output, language)
     print(f"Wrote {output}")

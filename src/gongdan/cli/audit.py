@@ -1,9 +1,14 @@
 from collections import Counter
 
+from typer import Typer
+
 from gongdan.cli import options
 from gongdan.cli.output import show
 
+app = Typer()
 
+
+@app.command()
 def audit(
     table: options.TableFile,
     output: options.OutputTable,
@@ -16,7 +21,7 @@ def audit(
 ) -> None:
     """List likely wrong labels, equal texts with different labels, and thin classes."""
     from gongdan.classify.audit import PROBLEMS, find_problems
-    from gongdan.classify.sheets import read_tickets
+    from gongdan.classify.ticket_tables import read_tickets
     from gongdan.tables.reader import read_table
     from gongdan.tables.writer import check_output, with_added, write_table
 

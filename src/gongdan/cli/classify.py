@@ -1,9 +1,14 @@
+from typer import Typer
+
 from gongdan.cli import options
 from gongdan.cli.engine import Chosen, EngineName, Workers, started
 from gongdan.cli.output import show
 from gongdan.cli.words import review_words
 
+app = Typer()
 
+
+@app.command()
 def classify(
     model: options.ModelFolder,
     table: options.TableFile,
@@ -17,20 +22,20 @@ def classify(
     as_json: options.Json = False,
 ) -> None:
     """Add predicted, confidence, needs_review and reason to every row of a table."""
-    from gongdan.classify.router import Router
-    from gongdan.classify.sheets import route_table
+    from gongdan.classify.classifier import Classifier
+    from gongdan.classify.ticket_tables import route_table
     from gongdan.tables import roles
     from gongdan.tables.columns import choose
     from gongdan.tables.reader import read_table
     from gongdan.tables.writer import check_output
 
     check_output(output, table, model)
-    router = Router.load(model)
-    router.settings.always_review += review_words(always_review)
-    remembered = router.settings.text_columns
+    classifier = Classifier.load(model)
+    classifier.rules_.always_review += review_words(always_review)
+    remembered = classifier.rules_.text_columns
     source = read_table(table, sheet=sheet, encoding=encoding, wanted=text or remembered)
     column = choose(source, roles.TEXT, text, remembered=remembered)
     with started(engine, workers) as running:
-        counts = route_table(router, column, output, running)
+        counts = route_table(classifier, column, output, running)
     line = f"Wrote {counts['rows']:,} rows to {output}; {counts['needs_review']:,} need review."
     show(as_json, counts, [line])

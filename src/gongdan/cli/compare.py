@@ -1,15 +1,18 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.output import as_table, show
 from gongdan.cli.words import assignments, split_words
 from gongdan.errors import InputError
-from gongdan.report.language import Language
+from gongdan.messages import Language
+
+app = Typer()
 
 
+@app.command()
 def compare(
     table: options.TableFile,
     output: Annotated[Path, Option("--output", "-o", help="An .html report, or a table.")],
@@ -31,11 +34,11 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Train and test several methods on the same splits of tickets or of pairs."""
-    from gongdan.methods.protocols import Options
+    from gongdan.learning.options import Options
     from gongdan.report.comparison import check_report, write_report
     from gongdan.studies.runs import entries_for, run_all, work_folder
-    from gongdan.studies.sheets import Columns, read_contest
     from gongdan.studies.standings import standings
+    from gongdan.studies.study_tables import Columns, read_contest
 
     check_report(output, table, test)
     if test and folds:

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.output import one_line, show
@@ -13,6 +13,10 @@ from gongdan.errors import InputError
 _SECONDS = {"m": 60, "min": 60, "分钟": 60, "h": 3600, "小时": 3600, "d": 86400, "天": 86400}
 
 
+app = Typer()
+
+
+@app.command()
 def dedupe(
     table: options.TableFile,
     output: options.OutputTable,
@@ -33,8 +37,8 @@ def dedupe(
     as_json: options.Json = False,
 ) -> None:
     """Add group and group_size to every row; group 1 is the largest set of repeats."""
-    from gongdan.cases.candidates import candidate_pairs
-    from gongdan.cases.dedupe import find_repeats, largest_groups
+    from gongdan.hotspots.candidate_pairs import candidate_pairs
+    from gongdan.hotspots.repeats import find_repeats, largest_groups
     from gongdan.tables import roles
     from gongdan.tables.cells import plain
     from gongdan.tables.columns import choose, named

@@ -1,11 +1,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.ask import ask
-from gongdan.cli.cases import add
+from gongdan.cli.case_files import add
 from gongdan.cli.classify import classify
 from gongdan.cli.dedupe import dedupe
 from gongdan.cli.evaluate import evaluate
@@ -16,6 +16,10 @@ from gongdan.cli.train import train
 _SAMPLES = Path(__file__).parents[1] / "samples"
 
 
+app = Typer()
+
+
+@app.command()
 def demo(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A new folder.", show_default="gongdan-demo")

@@ -2,13 +2,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.output import percent, show
-from gongdan.report.language import Language
+from gongdan.messages import Language
+
+app = Typer()
 
 
+@app.command()
 def evaluate(
     model: options.ModelFolder,
     table: options.TableFile,
@@ -24,30 +27,33 @@ def evaluate(
 ) -> None:
     """Score a classifier or a matcher on a labelled table."""
     from gongdan.bundle import kind_of
-    from gongdan.classify import evaluation
-    from gongdan.classify.router import KIND, Router
-    from gongdan.classify.sheets import read_tickets
-    from gongdan.match.judge import Judge
-    from gongdan.match.sheets import PairColumns
+    from gongdan.classify.classifier import KIND, Classifier
+    from gongdan.classify.ticket_tables import read_tickets
+    from gongdan.match.matcher import Matcher
+    from gongdan.match.pair_tables import PairColumns
     from gongdan.report.page import check_page
     from gongdan.tables.reader import read_table
 
     if report:
         check_page(report, table, model)
     if kind_of(model) == KIND:
-        router = Router.load(model)
-        wanted = (text or router.settings.text_columns) + (label or router.settings.label_columns)
-        source = read_table(table, sheet=sheet, encoding=encoding, wanted=wanted)
-        tickets = read_tickets(source, text, label, router)
-        result = evaluation.evaluate(router, tickets.texts, tickets.labels)
-    else:
-        judge = Judge.load(model)
-        source = read_table(table, sheet=sheet, encoding=encoding, wanted=(text1, text2))
-        columns = PairColumns.of(source, text1, text2, judge.settings.columns)
-        firsts, seconds, answers, _ = columns.labelled(
-            label[0] if label else None, judge.settings.columns
+        classifier = Classifier.load(model)
+        wanted = (text or classifier.rules_.text_columns) + (
+            label or classifier.rules_.label_columns
         )
-        result = judge.evaluate(firsts, seconds, answers)
+        source = read_table(table, sheet=sheet, encoding=encoding, wanted=wanted)
+        tickets = read_tickets(source, text, label, classifier)
+        result = classifier.evaluate(tickets.texts, tickets.labels)
+    else:
+        matcher = Matcher.load(model)
+        source = read_table(table, sheet=sheet, encoding=encoding, wanted=(text1, text2))
+        columns = PairColumns.of(source, text1, text2, matcher.columns_)
+        firsts, seconds, answers, _ = columns.labelled(
+            label[0] if label else None, matcher.columns_
+        )
+        result = matcher.evaluate(
+            list(zip(firsts, seconds, strict=True)), [None if a < 0 else a for a in answers]
+        )
     if report:
         result.write_report(report, language)
     figures = result.figures()

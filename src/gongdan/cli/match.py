@@ -1,17 +1,19 @@
 """The `train-matcher` and `match` commands."""
 
-from dataclasses import replace
 from typing import Annotated
 
-from typer import Option
+from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.engine import Chosen, EngineName, Workers, started
 from gongdan.cli.output import show
 from gongdan.cli.words import assignments
-from gongdan.methods.names import FAST, MATCHERS
+from gongdan.learning.registry import FAST, MATCHERS
+
+app = Typer()
 
 
+@app.command()
 def train_matcher(
     pairs: options.PairsFile,
     output: options.OutputModel,
@@ -30,11 +32,9 @@ def train_matcher(
     """Learn from labelled pairs which questions are the same."""
     from gongdan.bundle import check_replaceable
     from gongdan.files import protect_inputs
-    from gongdan.match.judge import KIND
+    from gongdan.match.matcher import KIND, Matcher
+    from gongdan.match.pair_tables import PairColumns
     from gongdan.match.pairs import labelled_pairs
-    from gongdan.match.sheets import PairColumns
-    from gongdan.match.training import train
-    from gongdan.methods.protocols import Options
     from gongdan.tables.reader import read_table
 
     protect_inputs(output, pairs)
@@ -42,11 +42,13 @@ def train_matcher(
     table = read_table(pairs, sheet=sheet, encoding=encoding, wanted=(text1, text2, label))
     firsts, seconds, answers, columns = PairColumns.of(table, text1, text2).labelled(label)
     labelled = labelled_pairs(firsts, seconds, answers, seed)
-    judge = train(labelled, method, Options(seed, encoder, time_budget, assignments(settings)))
-    judge.settings = replace(judge.settings, columns=columns)
-    judge.save(output)
+    matcher = Matcher(
+        method, encoder=encoder, time_budget=time_budget, settings=assignments(settings), seed=seed
+    ).fit_pairs(labelled)
+    matcher.columns_ = columns
+    matcher.save(output)
 
-    summary = judge.summary | {"threshold": judge.settings.threshold}
+    summary = matcher.summary_ | {"threshold": matcher.threshold_}
     summary["skipped_rows"] = len(answers) - summary["pairs"]
     lines = [f"Trained {method} on {summary['pairs']:,} pairs."]
     if summary["skipped_rows"]:
@@ -62,6 +64,7 @@ def train_matcher(
     show(as_json, summary, [*lines, f"Saved the model in {output}"])
 
 
+@app.command()
 def match(
     model: options.ModelFolder,
     pairs: options.PairsFile,
@@ -75,16 +78,16 @@ def match(
     as_json: options.Json = False,
 ) -> None:
     """Add score and duplicate to every row of a table of pairs."""
-    from gongdan.match.judge import Judge
-    from gongdan.match.sheets import PairColumns, match_table
+    from gongdan.match.matcher import Matcher
+    from gongdan.match.pair_tables import PairColumns, match_table
     from gongdan.tables.reader import read_table
     from gongdan.tables.writer import check_output
 
     check_output(output, pairs, model)
-    judge = Judge.load(model)
+    matcher = Matcher.load(model)
     table = read_table(pairs, sheet=sheet, encoding=encoding, wanted=(text1, text2))
-    columns = PairColumns.of(table, text1, text2, judge.settings.columns)
+    columns = PairColumns.of(table, text1, text2, matcher.columns_)
     with started(engine, workers) as running:
-        counts = match_table(judge, columns, output, running)
+        counts = match_table(matcher, columns, output, running)
     line = f"Wrote {counts['pairs']:,} pairs to {output}; {counts['duplicates']:,} are duplicates."
     show(as_json, counts, [line])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gongdan.report.language import Language
+from gongdan.messages import Language
 
 TableFile = Annotated[
     Path,

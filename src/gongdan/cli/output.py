@@ -3,6 +3,14 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from gongdan.messages import Message
+
+
+def say(code: str, /, **values: Any) -> str:
+    """A message as the command line words it."""
+    return Message(code, **values).say(terminal=True)
 
 
 def show(as_json: bool, result: object, lines: Iterable[str]) -> None:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.engine import Chosen, EngineName, Workers, started
@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from gongdan.cases.results import Hit
 
 
+app = Typer()
+
+
+@app.command()
 def search(
     base: options.Base,
     query: options.QueryText = None,
@@ -30,8 +34,8 @@ def search(
     """Find the past cases closest to a text, with their fixes."""
     import logging
 
-    from gongdan.cases.base import CaseBase
-    from gongdan.cases.sheets import search_table
+    from gongdan.cases.case_base import CaseBase
+    from gongdan.cases.query_tables import search_table
 
     source = query_column(base, query, queries, output, text, sheet, encoding)
     with CaseBase.open(base) as cases:

@@ -1,11 +1,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Option, Typer
 
 from gongdan.cli import options
 
+app = Typer()
 
+
+@app.command()
 def serve(
     classifier: Annotated[Path | None, Option(metavar="MODEL", help="From train.")] = None,
     cases: Annotated[str | None, Option(metavar="BASE", help="A file or a PostgreSQL URL.")] = None,

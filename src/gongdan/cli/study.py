@@ -9,7 +9,7 @@ from gongdan.cli import options
 from gongdan.cli.output import as_table, show
 from gongdan.cli.words import assignments, split_words
 from gongdan.errors import InputError
-from gongdan.report.language import Language
+from gongdan.messages import Language
 
 app = Typer(help="Rerun one of the papers' experiments.", no_args_is_help=True)
 
@@ -32,7 +32,7 @@ def fused_similarity(
 ) -> None:
     """Word measures, part of speech and word order, on pairs or on a search set."""
     from gongdan.studies import fused_similarity as study
-    from gongdan.studies.sheets import Columns, read_search_set
+    from gongdan.studies.study_tables import Columns, read_search_set
 
     _check(output, table, test, queries)
     columns = Columns(sheet=sheet, encoding=encoding)
@@ -90,9 +90,9 @@ def levy_elm(
     as_json: options.Json = False,
 ) -> None:
     """Each search on an ELM's weights, with the same encoder and evaluations."""
-    from gongdan.methods.protocols import Options
+    from gongdan.learning.options import Options
     from gongdan.studies.levy_elm import searches
-    from gongdan.studies.sheets import Columns
+    from gongdan.studies.study_tables import Columns
 
     _check(output, table, test)
     contest = Columns(text, label, sheet=sheet, encoding=encoding).ticket_contest(
@@ -123,10 +123,10 @@ def dense_bigru(
     """Input vectors, ablations and depth. With -o, a stopped run resumes."""
     import tempfile
 
-    from gongdan.methods.protocols import Options
+    from gongdan.learning.options import Options
     from gongdan.studies import dense_bigru as study
     from gongdan.studies.runs import work_folder
-    from gongdan.studies.sheets import Columns
+    from gongdan.studies.study_tables import Columns
 
     _check(output, pairs, test)
     columns = Columns(None, [label] if label else None, text1, text2, None, sheet, encoding)

@@ -4,17 +4,21 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.output import percent, show
 from gongdan.cli.words import assignments, review_words
-from gongdan.methods.names import CLASSIFIERS, FAST
+from gongdan.learning.registry import CLASSIFIERS, FAST
 
 if TYPE_CHECKING:
-    from gongdan.classify.router import Router
+    from gongdan.classify.classifier import Classifier
 
 
+app = Typer()
+
+
+@app.command()
 def train(
     table: options.TableFile,
     output: options.OutputModel,
@@ -40,12 +44,10 @@ def train(
 ) -> None:
     """Learn the categories of a table of past tickets."""
     from gongdan.bundle import MANIFEST, check_replaceable
-    from gongdan.classify import training
+    from gongdan.classify.classifier import KIND, Classifier
     from gongdan.classify.corrections import Earlier, History, corrections_beside
-    from gongdan.classify.router import KIND, Router
-    from gongdan.classify.sheets import read_tickets
+    from gongdan.classify.ticket_tables import read_tickets
     from gongdan.files import protect_inputs
-    from gongdan.methods.protocols import Options
     from gongdan.tables.columns import named
     from gongdan.tables.reader import read_table
 
@@ -60,36 +62,38 @@ def train(
     notes = _corrections(corrections) if corrections else []
     history = history.corrected(notes) if notes else history
     replaced = against or (output if (output / MANIFEST).exists() and notes else None)
-    router = training.train(
-        history.texts,
-        history.labels,
-        history.dates,
+    classifier = Classifier(
         method,
-        precision,
-        review_words(always_review),
-        Options(seed, encoder, time_budget, assignments(settings)),
-        Earlier.of(Router.load(replaced), tickets.texts) if replaced else None,
+        precision=precision,
+        always_review=review_words(always_review),
+        encoder=encoder,
+        time_budget=time_budget,
+        settings=assignments(settings),
+        seed=seed,
     )
-    router.settings.text_columns = tickets.text_columns
-    router.settings.label_columns = tickets.label_columns
-    router.save(output)
-    result = asdict(router.summary) | {"threshold": router.settings.threshold}
+    earlier = Earlier.of(Classifier.load(replaced), tickets.texts) if replaced else None
+    classifier.fit(history.texts, history.labels, history.dates, against=earlier)
+    classifier.rules_.text_columns = tickets.text_columns
+    classifier.rules_.label_columns = tickets.label_columns
+    classifier.save(output)
+    result = asdict(classifier.summary_) | {"threshold": classifier.rules_.threshold}
     used = [f"Used {len(notes):,} corrections."] if corrections else []
-    lines = [*used, *describe(router), f"Saved the model in {output}"]
+    lines = [*used, *describe(classifier), f"Saved the model in {output}"]
     show(as_json, result | {"corrections": len(notes)}, lines)
 
 
 def _corrections(base: str) -> list[tuple[str, dict[str, Any]]]:
-    from gongdan.cases.feedback import CORRECTION, Feedback
+    from gongdan.desk.feedback import Feedback
     from gongdan.store.database import Database
+    from gongdan.store.journal import CORRECTION
 
     with closing(Database(base)) as database:
         return [(note.time, note.value) for note in Feedback(database).notes(CORRECTION)]
 
 
-def describe(router: "Router") -> Iterator[str]:
-    summary, settings = router.summary, router.settings
-    yield f"Trained {settings.method} on {summary.rows:,} rows in {summary.classes} classes."
+def describe(classifier: "Classifier") -> Iterator[str]:
+    summary, settings = classifier.summary_, classifier.rules_
+    yield f"Trained {classifier.method} on {summary.rows:,} rows in {summary.classes} classes."
     if summary.unlabelled_rows:
         yield f"Skipped {summary.unlabelled_rows:,} rows without a label."
     if summary.empty_rows:

@@ -1,1 +1,1 @@
-"""The methods behind `--method`."""
+"""The four published methods and their baselines. The product loads them only by name."""

@@ -7,8 +7,8 @@ import torch
 from scipy.sparse import coo_array
 from torch import nn
 
+from gongdan.encoder import loop
 from gongdan.methods.word_vectors import DIMENSIONS, WordVectors, by_frequency
-from gongdan.neural import loop
 
 _WINDOW, _FULL_WEIGHT_AT, _WEIGHT_POWER = 10, 10, 0.75
 _MOST_WORDS = 50_000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gongdan.report.language import Language
+from gongdan.messages import Language
 from gongdan.report.page import write_page
 
 

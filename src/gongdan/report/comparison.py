@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from gongdan.messages import Language, Message
 from gongdan.report.chart import Axis, Chart, Series
-from gongdan.report.language import Language
 from gongdan.report.page import check_page, is_page, write_page
 from gongdan.tables.writer import check_output, write_dicts
 
@@ -22,8 +22,8 @@ def write_report(path: Path, result: dict[str, Any], language: Language) -> None
     points = {m["method"]: (m["texts_a_second"], m["macro_f1"]) for m in result["methods"]}
     speeds, scores = zip(*points.values(), strict=True)
     chart = Chart(
-        Axis.of_powers(language.say("Texts or pairs a second", "每秒处理条数"), speeds),
-        Axis.of_shares(language.say("Macro-F1", "宏平均 F1"), scores),
+        Axis.of_powers(Message("report.texts_or_pairs_a").say(language), speeds),
+        Axis.of_shares(Message("report.macro_f1").say(language), scores),
         [Series(name, [point]) for name, point in points.items()],
     )
     return write_page(path, "comparison.html", language, chart=chart, **result)

@@ -5,8 +5,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from gongdan.messages import Language, Message
 from gongdan.report.chart import Axis, Chart, Series
-from gongdan.report.language import Language
 from gongdan.report.page import write_page
 
 FLOOR = 1e-16  # about where floats stop telling a shifted point from the optimum
@@ -32,7 +32,7 @@ def _chart(rows: list[dict[str, Any]], language: Language) -> Chart:
     ticks = [(budget * n / 5, f"{budget * n // 5:,}") for n in range(6)]
     heights = [height for one in series for _, height in one.points]
     return Chart(
-        Axis(language.say("Evaluations", "函数求值次数"), ticks),
-        Axis.of_powers(language.say("Above the minimum", "与最小值之差"), heights),
+        Axis(Message("report.evaluations").say(language), ticks),
+        Axis.of_powers(Message("report.above_the_minimum").say(language), heights),
         series,
     )

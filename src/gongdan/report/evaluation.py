@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from gongdan.metrics import Scores, precision_curve, score_labels
+from gongdan.learning.metrics import Scores, precision_curve, score_labels
+from gongdan.messages import Language, Message
 from gongdan.report.chart import Axis, Chart, Series
-from gongdan.report.language import Language
 from gongdan.report.page import write_page
 
 _MISTAKES_SHOWN = 50
@@ -67,14 +67,14 @@ class Evaluation:
         _, kept, precision = precision_curve(self.confidence, self.right)
         shown = np.unique(np.linspace(len(kept) // 100, len(kept) - 1, _CURVE_POINTS).astype(int))
         points = list(zip(kept[shown] / len(self.truth), precision[shown], strict=True))
-        series = [Series(language.say("Every threshold", "各置信度阈值"), points)]
+        series = [Series(Message("report.every_threshold").say(language), points)]
         if figures.get("routed_precision") is not None:
             point = (figures["routed_share"], figures["routed_precision"])
-            series.append(Series(language.say("This model's threshold", "本模型的阈值"), [point]))
+            series.append(Series(Message("report.this_models_threshold").say(language), [point]))
         heights = [y for one in series for _, y in one.points]
         return Chart(
-            Axis.of_shares(language.say("Coverage", "覆盖率"), [0]),
-            Axis.of_shares(language.say("Precision", "精确率"), heights),
+            Axis.of_shares(Message("report.coverage").say(language), [0]),
+            Axis.of_shares(Message("report.precision").say(language), heights),
             series,
         )
 

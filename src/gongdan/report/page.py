@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gongdan.errors import OutputError
 from gongdan.files import protect_inputs, written_aside
-from gongdan.report.language import Language
+from gongdan.messages import Language, Message
 from gongdan.report.masking import masked
 
 
@@ -21,7 +21,7 @@ def check_page(path: Path, *inputs: Path | None) -> None:
 
 
 def write_page(path: Path, template: str, language: Language, **context: object) -> None:
-    """Templates call `say(english, chinese)` for their own words, and `masked` on users' text."""
+    """Templates call `say(code, **values)` for their own words, and `masked` on users' text."""
     check_page(path)
     environment = Environment(
         loader=PackageLoader("gongdan.report"),
@@ -33,7 +33,7 @@ def write_page(path: Path, template: str, language: Language, **context: object)
     environment.filters.update(masked=masked, percent=lambda share: f"{share:.1%}")
     environment.globals.update(
         language=language.value,
-        say=language.say,
+        say=lambda code, **values: Message(code, **values).say(language),
     )
     page = environment.get_template(template).render(context)
     with written_aside(path) as draft:

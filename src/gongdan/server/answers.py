@@ -8,25 +8,26 @@ import numpy as np
 from fastapi import APIRouter, Response
 
 from gongdan.cases.answering import GREETING
-from gongdan.cases.base import checked_query
-from gongdan.cases.feedback import QUESTION, REVIEW
+from gongdan.cases.case_base import checked_query
+from gongdan.desk.feedback import Feedback
 from gongdan.server import shapes
 from gongdan.server.desk import Desk, lane_for
 from gongdan.server.direct import DirectRoute, as_json
 from gongdan.server.gathering import Gathering
+from gongdan.store.journal import QUESTION, REVIEW
 
 
 def routes(desk: Desk) -> APIRouter:
     api = APIRouter(route_class=DirectRoute)
 
     def decided(texts: list[str]) -> list[dict[str, Any]]:
-        return desk.router.route(texts).as_dicts()
+        return desk.router.classify(texts).as_dicts()
 
     gathered = Gathering(decided)
 
     async def decision(text: str) -> dict[str, Any]:
         lane = lane_for(text)
-        if lane == "quick" and desk.router.refiner is None:  # quicker than handing it to a thread
+        if lane == "quick" and desk.router.method_ is None:  # quicker than handing it to a thread
             return await gathered(text)
         return (await desk.run(lane, decided, [text]))[0]
 
@@ -40,14 +41,14 @@ def routes(desk: Desk) -> APIRouter:
         asked = zip(texts, given, strict=True)
         unanswered = [{"text": t} for t, r in asked if not r.answered and r.reason != GREETING]
         if remember and unanswered:
-            desk.later(desk.base.feedback.queue, QUESTION, unanswered)
+            desk.later(Feedback(desk.base.database).queue, QUESTION, unanswered)
         return [reply.as_dict() for reply in given]
 
     def matches(pairs: Sequence[shapes.Pair]) -> list[dict[str, Any]]:
         firsts, seconds = [pair.text1 for pair in pairs], [pair.text2 for pair in pairs]
-        judge = desk.matcher.model if desk.matcher else desk.answerer.judge
+        judge = desk.matcher.model if desk.matcher else desk.answerer.matcher
         if judge:
-            scores, threshold = judge.chances(firsts, seconds), judge.settings.threshold
+            scores, threshold = judge.probabilities(firsts, seconds), judge.threshold_
         else:
             verdicts = desk.answerer.verdicts(firsts, [[(second, 0.0)] for second in seconds])
             scores, threshold = np.array([v.score for v in verdicts]), desk.answerer.threshold

@@ -14,11 +14,12 @@ from starlette.requests import ClientDisconnect
 from starlette.staticfiles import StaticFiles
 
 from gongdan import errors
-from gongdan.cases.feedback import CORRECTION, MARK, QUESTION, REVIEW
+from gongdan.desk.feedback import Feedback
 from gongdan.server import answers, cases, feedback, shapes, sheets
 from gongdan.server.desk import Desk
 from gongdan.server.direct import as_json
 from gongdan.server.guard import Guard, is_loopback
+from gongdan.store.journal import CORRECTION, MARK, QUESTION, REVIEW
 
 _STATIC = Path(__file__).parent / "static"
 _STATUSES = (
@@ -107,10 +108,10 @@ async def _problem(_: Request, error: Exception) -> Response:
 def _status(desk: Desk) -> shapes.Status:
     router, base = desk.router if desk.classifier else None, desk.cases
     tickets = desk.corrections.counts() if router else {}
-    hits = {} if base is None else base.feedback.counts()
+    hits = {} if base is None else Feedback(base.database).counts()
     return {
-        "categories": router.categories.names if router else None,
-        "method": router.settings.method if router else None,
+        "categories": router.categories_.names if router else None,
+        "method": router.method if router else None,
         "cases": None if base is None else base.browse(limit=0)[0],
         "columns": [] if base is None else base.columns,
         "review": tickets.get(REVIEW, 0),

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gongdan.cases.answering import Answerer
-from gongdan.cases.base import CaseBase
-from gongdan.cases.feedback import Feedback
+from gongdan.cases.case_base import CaseBase
+from gongdan.classify.classifier import Classifier
 from gongdan.classify.corrections import corrections_beside
-from gongdan.classify.router import Router
+from gongdan.desk.feedback import Feedback
 from gongdan.errors import InputError, NotFoundError
-from gongdan.match.judge import Judge
+from gongdan.match.matcher import Matcher
 from gongdan.server.sheet_jobs import SheetJobs
 from gongdan.server.watching import Watched
 
@@ -45,14 +45,16 @@ class Desk:
             corrections = str(corrections_beside(classifier))
         self._kept = CaseBase.open(corrections) if corrections else self.cases
         if self._kept is not None:
-            self._kept.feedback.counts()  # a wrong path fails now, not at the first correction
+            Feedback(
+                self._kept.database
+            ).counts()  # a wrong path fails now, not at the first correction
         self.sheets = SheetJobs()
         self._pools = {lane: ThreadPoolExecutor(count, lane) for lane, count in _THREADS.items()}
         self._closing = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     @property
-    def router(self) -> Router:
+    def router(self) -> Classifier:
         return _served(self.classifier, "--classifier").model
 
     @property
@@ -69,7 +71,7 @@ class Desk:
 
     @property
     def corrections(self) -> Feedback:
-        return self.corrections_base.feedback
+        return Feedback(self.corrections_base.database)
 
     @property
     def answerer(self) -> Answerer:
@@ -108,16 +110,16 @@ def _served(part: Result | None, option: str) -> Result:
     return part
 
 
-def _warm_router(folder: Path) -> Router:
+def _warm_router(folder: Path) -> Classifier:
     """Kernels compile on first use, which must not fall on a request."""
-    router = Router.load(folder)
-    list(router.route([_WARM_UP]))
+    router = Classifier.load(folder)
+    list(router.classify([_WARM_UP]))
     return router
 
 
-def _warm_judge(folder: Path) -> Judge:
-    judge = Judge.load(folder)
-    judge.chances([_WARM_UP], [_WARM_UP])
+def _warm_judge(folder: Path) -> Matcher:
+    judge = Matcher.load(folder)
+    judge.probabilities([_WARM_UP], [_WARM_UP])
     return judge
 
 

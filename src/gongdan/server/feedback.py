@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from gongdan.cases.base import CaseBase
-from gongdan.cases.feedback import CORRECTION, QUESTION, REVIEW, Feedback
-from gongdan.cases.sheets import export_corrections
+from gongdan.cases.case_base import CaseBase
+from gongdan.desk.feedback import Feedback, export_corrections
 from gongdan.errors import InputError, NoBaseError, NotFoundError
 from gongdan.server import shapes
 from gongdan.server.desk import Desk
 from gongdan.server.sheets import DOWNLOAD, Format
+from gongdan.store.journal import CORRECTION, QUESTION, REVIEW
 
 Database = Annotated[
     Literal["cases", "corrections"],
@@ -44,7 +44,7 @@ def routes(desk: Desk) -> APIRouter:
     @api.post("/corrections", response_model=shapes.Changed)
     async def correct(body: shapes.Correction) -> Any:
         """Confirm or correct a ticket's category. The next `train` learns from it."""
-        known = desk.router.categories
+        known = desk.router.categories_
         if body.label not in known.names:
             raise InputError(f"The model has no category '{body.label[:80]}'. /status lists them.")
         given = body.text, known.paths[known.names.index(body.label)], body.predicted
@@ -60,7 +60,7 @@ def routes(desk: Desk) -> APIRouter:
             if not desk.corrections.counts()[CORRECTION]:
                 raise NotFoundError("There are no corrections yet.")
             with tempfile.TemporaryDirectory() as scratch:
-                export_corrections(desk.corrections_base, path := Path(scratch, f"out.{format}"))
+                export_corrections(desk.corrections, path := Path(scratch, f"out.{format}"))
                 return path.read_bytes()
 
         name = {"content-disposition": f'attachment; filename="corrections.{format}"'}
@@ -70,16 +70,20 @@ def routes(desk: Desk) -> APIRouter:
     async def mark(body: shapes.Mark) -> Any:
         """Say whether a hit was right for a query. The next `cases fit` learns from it."""
         given = body.query, body.case_id, body.right
-        return {"change": await desk.run("write", desk.base.feedback.mark, *given)}
+        return {"change": await desk.run("write", desk.base.mark, *given)}
 
     @api.get("/questions", response_model=shapes.NotePage)
     async def open_questions(offset: shapes.Offset = 0, limit: shapes.Limit = 50) -> Any:
         """Those that /ask could not answer. Adding one as a case with an answer closes it."""
-        return await desk.run("quick", _page, desk.base.feedback, QUESTION, offset, limit)
+        return await desk.run("quick", _page, Feedback(desk.base.database), QUESTION, offset, limit)
 
     @api.post("/questions/dismiss", response_model=shapes.Changed)
     async def dismiss_question(body: shapes.OneText) -> Any:
-        return {"change": await desk.run("write", desk.base.feedback.dismiss, QUESTION, body.text)}
+        return {
+            "change": await desk.run(
+                "write", Feedback(desk.base.database).dismiss, QUESTION, body.text
+            )
+        }
 
     @api.get("/history")
     async def history(

@@ -15,9 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gongdan.cases.feedback import REVIEW, Feedback
+from gongdan.desk.feedback import Feedback
 from gongdan.errors import BusyError, GongdanError, NotFoundError
 from gongdan.server import limits
+from gongdan.store.journal import REVIEW
 
 _UNFINISHED = ("waiting", "running")
 

@@ -6,10 +6,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from gongdan.cases.dedupe import find_repeats, largest_groups
-from gongdan.classify.router import Router
-from gongdan.classify.sheets import Routed, route_table
+from gongdan.classify.classifier import Classifier
+from gongdan.classify.ticket_tables import Routed, route_table
 from gongdan.errors import ColumnError, GongdanError
+from gongdan.hotspots.repeats import find_repeats, largest_groups
 from gongdan.tables import roles
 from gongdan.tables.columns import choose
 from gongdan.tables.reader import read_table
@@ -22,9 +22,9 @@ def _report(**news: object) -> None:
 
 
 def _route(order: dict[str, Any]) -> None:
-    router, text = Router.load(order["model"]), order["text"]
+    router, text = Classifier.load(order["model"]), order["text"]
     known, chosen = (
-        router.settings.text_columns,
+        router.rules_.text_columns,
         {n: order[n] or None for n in ("sheet", "encoding")},
     )
     table = read_table(order["source"], wanted=text or known, **chosen)
@@ -42,7 +42,7 @@ def _route(order: dict[str, Any]) -> None:
         doubtful = [
             text for text, doubt in zip(batch.texts, batch.needs_review, strict=True) if doubt
         ]
-        decisions = zip(doubtful, router.route(doubtful).as_dicts(), strict=True)
+        decisions = zip(doubtful, router.classify(doubtful).as_dicts(), strict=True)
         _report(rows=categories.total(), review=[{"text": text, **d} for text, d in decisions])
 
     counts = route_table(router, source, Path(order["output"]), progress=progress)

@@ -10,7 +10,7 @@ from sqlalchemy.exc import DBAPIError
 
 from gongdan.errors import NoBaseError, StorageError
 from gongdan.files import PathLike
-from gongdan.store import schema
+from gongdan.store import migrations, schema
 from gongdan.store.backends import backend_for, foreign
 from gongdan.store.transaction import Reader, Writer
 
@@ -71,7 +71,7 @@ class Database:
             raise foreign(self._backend.name)
         if not create:
             raise self._missing()
-        schema.create(connection)
+        migrations.create(connection)
 
     def _readable(self, reader: Reader) -> Reader:
         if reader.state.format_version > schema.FORMAT_VERSION:

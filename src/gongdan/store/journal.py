@@ -12,6 +12,7 @@ from gongdan.store.bulk import KEYS_A_QUERY, chunks, insert_rows
 from gongdan.store.schema import changes, earlier, notes
 
 Value = dict[str, Any]
+REVIEW, CORRECTION, MARK, QUESTION = NOTE_KINDS = ("review", "correction", "mark", "question")
 CASE = "case"  # the kind of a case's entries in the history
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 

@@ -3,7 +3,6 @@
 from sqlalchemy import (
     BigInteger,
     Column,
-    Connection,
     Index,
     Integer,
     LargeBinary,
@@ -12,7 +11,7 @@ from sqlalchemy import (
     Text,
 )
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 metadata = MetaData()
 # SQLite stores a table by its key only if the key's type is spelled INTEGER.
@@ -98,14 +97,3 @@ earlier = Table(
     Column("value", Text),
     sqlite_with_rowid=False,
 )
-
-
-def create(connection: Connection) -> None:
-    metadata.create_all(connection)
-    connection.execute(state.insert().values((FORMAT_VERSION, 0, "", 0, "{}")))
-
-
-def migrate(connection: Connection) -> None:
-    """From format 1, which lacks only the last three tables."""
-    metadata.create_all(connection)
-    connection.execute(state.update().values(format_version=FORMAT_VERSION))

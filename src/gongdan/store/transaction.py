@@ -12,7 +12,8 @@ from sqlalchemy import BindParameter, Connection, Row, bindparam, func, select
 from gongdan.store.bulk import chunks, insert_rows
 from gongdan.store.case import Case, storable
 from gongdan.store.journal import Journal
-from gongdan.store.schema import FORMAT_VERSION, cases, codes, files, migrate, removals, state
+from gongdan.store.migrations import migrate
+from gongdan.store.schema import FORMAT_VERSION, cases, codes, files, removals, state
 
 _PART_BYTES = 16 << 20
 _KEYS: BindParameter[Any] = bindparam("keys", expanding=True)
@@ -40,7 +41,7 @@ def as_case(row: Sequence[Any]) -> Case:
 
 class Reader:
     def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+        self.connection = connection
         # Not a cached_property: in Python 3.11 those share a lock, and waiting for the database
         # while holding it deadlocks.
         self.state = State(*connection.execute(_STATE).one())
@@ -51,31 +52,31 @@ class Reader:
 
     @property
     def journal(self) -> Journal:
-        return Journal(self._connection, self.state.format_version > 1)
+        return Journal(self.connection, self.state.format_version > 1)
 
     def count(self) -> int:
-        return self._connection.execute(select(func.count()).select_from(cases)).scalar_one()
+        return self.connection.execute(select(func.count()).select_from(cases)).scalar_one()
 
     def rows_after(self, serial: int) -> Sequence[Row]:
-        return self._connection.execute(_AFTER, {"after": serial}).all()
+        return self.connection.execute(_AFTER, {"after": serial}).all()
 
     def rows_by_id(self, ids: Sequence[str]) -> dict[str, Row]:
         possible = ([*map(storable, chunk)] for chunk in chunks(ids))
-        found = (self._connection.execute(_BY_ID, {"keys": chunk}).all() for chunk in possible)
+        found = (self.connection.execute(_BY_ID, {"keys": chunk}).all() for chunk in possible)
         return {row[1]: row for rows in found for row in rows}
 
     def removed_since(self, revision: int) -> Sequence[int]:
-        return self._connection.execute(_REMOVED_SINCE, {"since": revision}).scalars().all()
+        return self.connection.execute(_REMOVED_SINCE, {"since": revision}).scalars().all()
 
     def codes_after(self, serial: int) -> dict[int, bytes]:
-        rows = self._connection.execute(_CODES_AFTER, {"after": serial}).all()
+        rows = self.connection.execute(_CODES_AFTER, {"after": serial}).all()
         return {row[0]: row[1] for row in rows}
 
     def folder(self, folder: str) -> dict[str, bytes] | None:
         """A folder's files; None if any part of one is damaged."""
         parts: dict[str, list[bytes]] = {}
         query = select(files).where(files.c.folder == folder).order_by(files.c.name, files.c.part)
-        for row in self._connection.execute(query).all():
+        for row in self.connection.execute(query).all():
             if zlib.crc32(row.data) != row.crc32:
                 return None
             parts.setdefault(row.name, []).append(row.data)
@@ -99,40 +100,40 @@ class Writer(Reader):
             (serial, c.id, c.text, c.answer, _encode_fields(c.fields) if c.fields else "{}")
             for serial, c in zip(serials, new, strict=True)
         )
-        insert_rows(self._connection, cases, rows)
+        insert_rows(self.connection, cases, rows)
         self._changed(last_serial=serials.stop - 1)
         return serials
 
     def delete(self, serials: Sequence[int]) -> None:
         for chunk in chunks(serials):
             for table in (cases, codes):
-                self._connection.execute(table.delete().where(table.c.serial.in_(chunk)))
-        insert_rows(self._connection, removals, ((serial, self._revision) for serial in serials))
+                self.connection.execute(table.delete().where(table.c.serial.in_(chunk)))
+        insert_rows(self.connection, removals, ((serial, self._revision) for serial in serials))
         self._changed()
 
     def put_codes(self, serials: Iterable[int], data: Iterable[bytes]) -> None:
-        insert_rows(self._connection, codes, zip(serials, data, strict=True))
+        insert_rows(self.connection, codes, zip(serials, data, strict=True))
 
     def clear_codes(self) -> None:
-        self._connection.execute(codes.delete())
+        self.connection.execute(codes.delete())
 
     def clear_removals(self) -> None:
-        self._connection.execute(removals.delete())
+        self.connection.execute(removals.delete())
 
     def put_folder(self, folder: str, content: Mapping[str, bytes]) -> None:
         """Replace a folder, which makes every process load the base anew."""
-        self._connection.execute(files.delete().where(files.c.folder == folder))
+        self.connection.execute(files.delete().where(files.c.folder == folder))
         for name, whole in content.items():
             for part, start in enumerate(range(0, len(whole), _PART_BYTES)):
                 data = whole[start : start + _PART_BYTES]
-                insert_rows(self._connection, files, [(folder, name, part, zlib.crc32(data), data)])
+                insert_rows(self.connection, files, [(folder, name, part, zlib.crc32(data), data)])
         self._changed(generation=uuid.uuid4().hex)
 
     def finish(self) -> None:
         if self.settings != json.loads(self.state.settings):
             self._changed(settings=json.dumps(self.settings, ensure_ascii=False))
         if self.state.revision == self._revision:
-            self._connection.execute(state.update(), self.state._asdict())
+            self.connection.execute(state.update(), self.state._asdict())
 
     def _changed(self, **changes: Any) -> None:
         self.state = self.state._replace(revision=self._revision, **changes)

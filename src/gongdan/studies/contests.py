@@ -9,17 +9,17 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 
 from gongdan.classify import training as classify
+from gongdan.classify.classifier import Classifier
 from gongdan.classify.evaluation import spelled_like
 from gongdan.classify.labels import as_paths, name_of
-from gongdan.classify.router import Router
-from gongdan.classify.sheets import Tickets
 from gongdan.classify.splits import random_folds
+from gongdan.classify.ticket_tables import Tickets
 from gongdan.errors import InputError
-from gongdan.match import training as match
-from gongdan.match.judge import ANSWERS, Judge
-from gongdan.match.pairs import labelled_pairs, with_splits
-from gongdan.methods import names, settings
-from gongdan.methods.protocols import Options, Pairs, Split
+from gongdan.learning import method_settings, registry
+from gongdan.learning.held_out import Split
+from gongdan.learning.options import Options
+from gongdan.match.matcher import ANSWERS, Matcher
+from gongdan.match.pairs import Pairs, labelled_pairs, with_splits
 
 HELD_OUT_FOLDS = 5  # a hold-out is the first of this many
 
@@ -49,9 +49,9 @@ class TicketContest:
     groups: list[str]
     splits: list[Split]
 
-    METHODS: ClassVar[Mapping[str, object]] = names.CLASSIFIERS
-    SETTINGS: ClassVar[Mapping[str, Mapping[str, Any]]] = settings.FOR_CLASSIFIERS
-    USUAL: ClassVar[tuple[str, ...]] = (names.FAST, "textcnn", "bilstm")
+    METHODS: ClassVar[Mapping[str, object]] = registry.CLASSIFIERS
+    SETTINGS: ClassVar[Mapping[str, Mapping[str, Any]]] = method_settings.FOR_CLASSIFIERS
+    USUAL: ClassVar[tuple[str, ...]] = (registry.FAST, "textcnn", "bilstm")
 
     @classmethod
     def of(cls, table: Tickets, test: Tickets | None, folds: int | None, seed: int) -> Self:
@@ -72,15 +72,15 @@ class TicketContest:
     def fingerprint(self) -> str:
         return _digest(self.texts, self.truth)
 
-    def train(self, rows: np.ndarray, method: str, options: Options) -> Router:
+    def train(self, rows: np.ndarray, method: str, options: Options) -> Classifier:
         texts, paths = _taken(self.texts, rows), _taken(self.paths, rows)
-        return classify.train(texts, paths, None, method, 0.95, (), options)
+        return Classifier(method, **_parameters(options)).fit(texts, paths, reuse=options.reuse)
 
-    def load(self, folder: Path) -> Router:
-        return Router.load(folder)
+    def load(self, folder: Path) -> Classifier:
+        return Classifier.load(folder)
 
-    def predict(self, model: Router, rows: np.ndarray) -> list[str]:
-        return _taken(model.categories.names, model.route(_taken(self.texts, rows)).numbers)
+    def predict(self, model: Classifier, rows: np.ndarray) -> list[str]:
+        return _taken(model.categories_.names, model.classify(_taken(self.texts, rows)).numbers)
 
 
 @dataclass(frozen=True)
@@ -107,9 +107,9 @@ class PairContest:
     splits: list[Split]
     seed: int
 
-    METHODS: ClassVar[Mapping[str, object]] = names.MATCHERS
-    SETTINGS: ClassVar[Mapping[str, Mapping[str, Any]]] = settings.FOR_MATCHERS
-    USUAL: ClassVar[tuple[str, ...]] = (names.FAST, "fused-similarity")
+    METHODS: ClassVar[Mapping[str, object]] = registry.MATCHERS
+    SETTINGS: ClassVar[Mapping[str, Mapping[str, Any]]] = method_settings.FOR_MATCHERS
+    USUAL: ClassVar[tuple[str, ...]] = (registry.FAST, "fused-similarity")
 
     @classmethod
     def of(cls, table: PairRows, test: PairRows | None, folds: int | None, seed: int) -> Self:
@@ -128,17 +128,22 @@ class PairContest:
     def fingerprint(self) -> str:
         return _digest(self.firsts, self.seconds, self.truth, [str(self.seed)])
 
-    def train(self, rows: np.ndarray, method: str, options: Options) -> Judge:
+    def train(self, rows: np.ndarray, method: str, options: Options) -> Matcher:
         answers = np.array([ANSWERS.index(answer) for answer in _taken(self.truth, rows)])
         sides = _taken(self.firsts, rows), _taken(self.seconds, rows)
-        return match.train(labelled_pairs(*sides, answers, self.seed), method, options)
+        pairs = labelled_pairs(*sides, answers, self.seed)
+        return Matcher(method, **_parameters(options)).fit_pairs(pairs, options.reuse)
 
-    def load(self, folder: Path) -> Judge:
-        return Judge.load(folder)
+    def load(self, folder: Path) -> Matcher:
+        return Matcher.load(folder)
 
-    def predict(self, model: Judge, rows: np.ndarray) -> list[str]:
-        chances = model.chances(_taken(self.firsts, rows), _taken(self.seconds, rows))
-        return _taken(ANSWERS, (chances >= model.settings.threshold).tolist())
+    def predict(self, model: Matcher, rows: np.ndarray) -> list[str]:
+        probabilities = model.probabilities(_taken(self.firsts, rows), _taken(self.seconds, rows))
+        return _taken(ANSWERS, (probabilities >= model.threshold_).tolist())
+
+
+def _parameters(options: Options) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in ("encoder", "time_budget", "settings", "seed")}
 
 
 def _taken(values: Sequence[Any], rows: Any) -> list[Any]:

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gongdan.errors import InputError
-from gongdan.methods.names import PAIR_BASELINES
-from gongdan.methods.protocols import Options
+from gongdan.learning.options import Options
+from gongdan.learning.registry import PAIR_BASELINES
 from gongdan.studies.contests import Contest
 from gongdan.studies.runs import Entry, run_all
 from gongdan.studies.standings import standings

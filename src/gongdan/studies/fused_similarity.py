@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from gongdan.cases.trial import Trial, corpus_of
-from gongdan.methods.bm25.index import Bm25
+from gongdan.index.bm25 import Bm25
+from gongdan.learning.method_settings import WORD_MEASURES
+from gongdan.learning.metrics import precision_curve
+from gongdan.match.pairs import Pairs
 from gongdan.methods.fused.retriever import FusedRetriever
 from gongdan.methods.fused.scorer import FusedScorer
-from gongdan.methods.fused.settings import MEASURES, FusedSettings
-from gongdan.methods.protocols import Pairs
-from gongdan.metrics import precision_curve
+from gongdan.methods.fused.settings import FusedSettings
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ _MOST_PAIRS_TO_FIT = 4000
 
 _FULL = FusedSettings()
 VARIANTS = {
-    **{f"fused, {measure}": replace(_FULL, measure=measure) for measure in MEASURES},
+    **{f"fused, {measure}": replace(_FULL, measure=measure) for measure in WORD_MEASURES},
     "fused, P = 0.8": replace(_FULL, word_threshold=0.8),
     "without part of speech": replace(_FULL, part_of_speech=False),
     "without order": replace(_FULL, order=False),

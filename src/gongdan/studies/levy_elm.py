@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from gongdan.classify.training import prepare
-from gongdan.methods.bert.classifier import EncoderClassifier
-from gongdan.methods.linear.tuning import fit_linear
-from gongdan.methods.protocols import Options
-from gongdan.metrics import score_labels
+from gongdan.learning.metrics import score_labels
+from gongdan.learning.options import Options
+from gongdan.methods.levy_elm.heads import EncoderClassifier
 from gongdan.studies.contests import TicketContest
 
 COMPARED = ("levy-cssa", "ssa", "ga", "de", "random")
@@ -19,12 +18,12 @@ def searches(contest: TicketContest, options: Options, runs: int) -> Iterator[di
     """One encoder serves every run. The test rows are scored only once a search has ended."""
     options = options.for_method("levy-elm", contest.SETTINGS)
     EncoderClassifier.check(options)
-    from gongdan.methods.bert.encoded import Encoded
+    from gongdan.methods.levy_elm.encoded import Encoded
 
     train, test = contest.splits[0]
     texts, paths = ([column[row] for row in train] for column in (contest.texts, contest.paths))
     data, settings = prepare(texts, paths, None, options.seed), options.settings
-    encoded = Encoded.of(data.examples, fit_linear(data.examples, options.seed), options)
+    encoded = Encoded.of(data.examples, options)
     fitness, _ = encoded.elm_fitness(settings["hidden"])
     tested = encoded.tuning.features([contest.texts[row] for row in test])
     truth, names = [contest.truth[row] for row in test], np.array(data.categories.names)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gongdan.optimize.problem import Objective, Problem
-from gongdan.optimize.searches import SEARCHES
+from gongdan.methods.optimize.problem import Objective, Problem
+from gongdan.methods.optimize.searches import SEARCHES
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from typing import Any
 
 from gongdan.errors import GongdanError, InputError
 from gongdan.files import written_aside
-from gongdan.methods.protocols import Options, Split
-from gongdan.methods.reuse import Reuse
+from gongdan.learning.held_out import Split
+from gongdan.learning.options import Options, Reuse
 from gongdan.studies.contests import Contest
 
 log = logging.getLogger(__name__)
@@ -121,7 +121,7 @@ def _run(contest: Contest, split: Split, options: Options, kept: Path, timed: bo
     model = contest.train(split.train, options.method, replace(options, started=started))
     seconds = time.monotonic() - started + options.reuse.spared
     if not timed:
-        return Run(contest.predict(model, split.test), seconds, model.chosen)
+        return Run(contest.predict(model, split.test), seconds, model.chosen_)
     model.save(folder := kept.with_suffix(""))
     model, times = contest.load(folder), list[float]()
     contest.predict(model, split.test[:2])
@@ -130,4 +130,4 @@ def _run(contest: Contest, split: Split, options: Options, kept: Path, timed: bo
         predicted = contest.predict(model, split.test)
         times.append(time.perf_counter() - started)
     size = sum(file.stat().st_size for file in folder.iterdir())
-    return Run(predicted, seconds, model.chosen, min(times), size, folder.name)
+    return Run(predicted, seconds, model.chosen_, min(times), size, folder.name)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gongdan.metrics import per_class
+from gongdan.learning.metrics import per_class
 from gongdan.studies.contests import Contest
 from gongdan.studies.runs import Outcome, Run
 

@@ -11,6 +11,8 @@ from itertools import pairwise
 import numpy as np
 import opencc
 
+from gongdan.bundle import Bundle
+
 # A character's kind sits above its folded code point in the table.
 KIND_SHIFT = 24
 CODE_MASK = (1 << KIND_SHIFT) - 1
@@ -33,6 +35,30 @@ def _text(codes: np.ndarray) -> str:
 @cache
 def fold_table() -> np.ndarray:
     """For every code point, its folded form and its kind."""
+    return _format_2_table()
+
+
+def save_fold_table(bundle: Bundle, table: np.ndarray) -> None:
+    """Keep a model's table with it, so that no later change to folding changes its answers."""
+    # Most characters fold to themselves, so the differences come in long runs.
+    differences = table ^ np.arange(len(table), dtype=np.uint32)
+    starts = np.flatnonzero(np.diff(differences, prepend=-1))
+    lengths = np.diff(starts, append=len(table)).astype(np.int32)
+    bundle.put_arrays("folding", differences=differences[starts], lengths=lengths)
+
+
+def load_fold_table(bundle: Bundle) -> np.ndarray:
+    """The table that a model was trained with."""
+    if "folding.safetensors" not in bundle.files:
+        return _format_2_table()
+    runs = bundle.arrays("folding")
+    differences = np.repeat(runs["differences"], runs["lengths"])
+    return differences ^ np.arange(len(differences), dtype=np.uint32)
+
+
+@cache
+def _format_2_table() -> np.ndarray:
+    """Models in formats 1 and 2 hold no table and read with this one, so it must not change."""
     folded = np.arange(0x110000, dtype=np.uint32)
     for code in (*range(0x3400), *range(0xFE10, 0xFFF0)):
         character = chr(code)
@@ -60,25 +86,25 @@ def fold_table() -> np.ndarray:
     return folded
 
 
-def tidy(text: str) -> str:
+def tidy(text: str, table: np.ndarray | None = None) -> str:
     """The folded text with single spaces and no invisible characters."""
-    entries = fold_table()[_code_points(text)]
+    entries = (fold_table() if table is None else table)[_code_points(text)]
     return " ".join(_text(entries[entries < INVISIBLE << KIND_SHIFT] & CODE_MASK).split())
 
 
-def tidy_all(texts: Sequence[str]) -> list[str]:
-    return [" ".join(text.split()) for text in kinds_below(texts, INVISIBLE)]
+def tidy_all(texts: Sequence[str], table: np.ndarray | None = None) -> list[str]:
+    return [" ".join(text.split()) for text in kinds_below(texts, INVISIBLE, table)]
 
 
-def essences(texts: Sequence[str]) -> list[str]:
+def bare_forms(texts: Sequence[str]) -> list[str]:
     """Only the folded letters and digits: equal for texts that are repeats of each other."""
     return kinds_below(texts, MARK)
 
 
-def kinds_below(texts: Sequence[str], kind: int) -> list[str]:
+def kinds_below(texts: Sequence[str], kind: int, table: np.ndarray | None = None) -> list[str]:
     """The folded texts without characters of `kind` or a later one."""
     codes, offsets = packed(texts)
-    entries = fold_table()[codes]
+    entries = (fold_table() if table is None else table)[codes]
     kept = entries < kind << KIND_SHIFT
     joined = _text(entries[kept] & CODE_MASK)
     bounds = offsets - np.searchsorted(np.flatnonzero(~kept), offsets)

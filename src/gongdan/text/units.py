@@ -8,29 +8,15 @@ model format.
 import numpy as np
 from numba import njit
 
-from gongdan.text.compiled import inner_loop
+from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.hash_table import joined
 from gongdan.text.folding import CODE_MASK, DIGIT, INVISIBLE, KIND_SHIFT, LATIN, MARK, WORD
 
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _RUN_SEED = np.uint64(0x2545F4914F6CDD1D)
 _POINT = ord(".")
 
 # Rows of the array that `split_units` fills.
 KEY, KIND, START, END = range(4)
-
-
-@njit(inline="always")
-def joined(first: int, second: int) -> int:
-    """The key of two keys in a row. Never 0, which marks a free slot."""
-    mixed = np.uint64(first) * _MULTIPLIER
-    mixed = ((mixed ^ (mixed >> np.uint64(29))) + np.uint64(second)) * _MULTIPLIER
-    return np.int64((mixed >> np.uint64(1)) | np.uint64(1))  # type: ignore[return-value]
-
-
-@njit(inline="always")
-def home_slot(key: int, mask: int) -> int:
-    """Where `key` belongs in an open-addressed table of `mask + 1` slots."""
-    return (key >> 31) & mask
 
 
 @njit(cache=True, nogil=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from gongdan.methods.ranking import offer
+from gongdan.index.ranking import offer
 
 ALIGNS_ABOVE = 0.5
 

@@ -8,8 +8,10 @@ import numpy as np
 
 from gongdan.bundle import Bundle
 from gongdan.extras import require
+from gongdan.learning.held_out import HeldOut, two_sided
+from gongdan.learning.options import Options
+from gongdan.match.pairs import Pairs
 from gongdan.methods.fused.scorer import FusedScorer
-from gongdan.methods.protocols import HeldOut, Options, Pairs, two_sided
 
 
 @dataclass(frozen=True)

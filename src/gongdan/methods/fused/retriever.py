@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from gongdan import parallel
 from gongdan.bundle import Bundle
+from gongdan.cases.retriever import Corpus, Material
+from gongdan.index.ranking import Ranking
+from gongdan.learning.options import Options
 from gongdan.methods.fused.kernel import Documents, rank_documents, soft_cosines
 from gongdan.methods.fused.scorer import FusedScorer, Vocabulary
-from gongdan.methods.protocols import Corpus
-from gongdan.methods.ranking import Ranking
+from gongdan.methods.fused.settings import FusedSettings
 
 _GRAM_BYTES = 64
 
@@ -19,6 +22,19 @@ _GRAM_BYTES = 64
 @dataclass
 class FusedRetriever:
     scorer: FusedScorer
+
+    @classmethod
+    def fit(cls, material: Material, options: Options) -> tuple[Self, dict[str, Any]]:
+        given = options.settings
+        settings = FusedSettings(given["measure"], given["word_threshold"])
+        scorer = FusedScorer.fit(
+            material.texts,
+            settings.for_method(options.method),
+            Path(given["vectors"]) if given["vectors"] else None,
+            material.dictionary,
+            options.seed,
+        )
+        return cls(scorer), {"word_vectors": len(scorer.vectors.words)}
 
     def encode(self, texts: Sequence[str]) -> list[bytes]:
         """A case's code: its 16 self-products, a byte for each word's class, then its words."""

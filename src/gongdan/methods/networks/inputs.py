@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch import nn
 
+from gongdan.encoder import loop
+from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
+from gongdan.learning.options import Options
 from gongdan.methods.glove import train_glove
 from gongdan.methods.networks.readers import LONGEST_QUESTION, EncoderReader, Reader, WordReader
-from gongdan.methods.protocols import Options
+from gongdan.methods.networks.sentences import FIRST_WORD, PAUSE_MARK, spoken
 from gongdan.methods.word_vectors import WordVectors, read_vectors, tf_idf_vectors, train_vectors
-from gongdan.neural import loop
-from gongdan.neural.source import TO_FINE_TUNE, encoder_folder
-from gongdan.text.sentences import FIRST_WORD, PAUSE_MARK, spoken
 
 _MOST_WORDS = 100_000
 
@@ -53,9 +53,9 @@ def _word_vectors(sentences: list[list[str]], kind: str, seed: int) -> WordVecto
 
 
 def encoder_inputs(texts: Sequence[str], options: Options) -> Inputs:
-    from gongdan.neural.encoder import Encoder
-    from gongdan.neural.export import export
-    from gongdan.neural.masking import adapt
+    from gongdan.encoder.export import export
+    from gongdan.encoder.pretrained import Encoder
+    from gongdan.methods.networks.whole_word_masking import adapt
 
     folder = encoder_folder(options.encoder or TO_FINE_TUNE)
     with (

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from gongdan.bundle import Bundle
-from gongdan.neural.runtime import ServedEncoder
+from gongdan.encoder.runtime import ServedEncoder
+from gongdan.methods.networks.sentences import FIRST_WORD, PAUSE, PAUSE_MARK, UNKNOWN, spoken
 from gongdan.text.inputs import ends
-from gongdan.text.sentences import FIRST_WORD, PAUSE, PAUSE_MARK, UNKNOWN, spoken
 
 LONGEST_TEXT, LONGEST_QUESTION = 512, 128
 

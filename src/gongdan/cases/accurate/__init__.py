@@ -1,0 +1,1 @@
+"""The `accurate` search: BM25 and an encoder's vectors together."""

@@ -1,0 +1,75 @@
+"""The features of the `fast` classifier: each unit, and each pair of neighbouring units.
+
+The start and the end of a text are units in a pair, and so is "some number": 200元 and 35元
+share a feature, while E03 and 10kV keep their own.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numba import njit
+
+from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.hash_table import home_slot, joined
+from gongdan.text.folding import DIGIT, MARK, fold_table, packed
+from gongdan.text.units import KEY, KIND, split_units, unit_buffer
+
+_EDGE, _NUMBER = 2, 4  # even, so that no unit's key equals them
+
+
+@njit(inline="always")
+def pair_key(units: np.ndarray, count: int, second: int) -> int:
+    """The key of the pair that ends at unit `second`, which runs from 0 to `count`."""
+    left, right = _EDGE, _EDGE
+    if second > 0:
+        left = _NUMBER if units[KIND, second - 1] == DIGIT else units[KEY, second - 1]
+    if second < count:
+        right = _NUMBER if units[KIND, second] == DIGIT else units[KEY, second]
+    return joined(left, right)
+
+
+@njit(cache=True, nogil=True)
+def key_buffers(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.empty(2 * units.shape[1] + 2, np.int64), np.empty(16 * units.shape[1] + 64, np.int64)
+
+
+@inner_loop
+def distinct_keys(units: np.ndarray, count: int, keys: np.ndarray, seen: np.ndarray) -> int:
+    """Fill `keys` with one text's features, each once. A text with no word has none."""
+    first_word = 0
+    while first_word < count and units[KIND, first_word] == MARK:
+        first_word += 1
+    if first_word == count:
+        return 0
+    size = 64
+    while size < 8 * count:
+        size *= 2
+    seen[:size] = 0
+    found = 0
+    for feature in range(2 * count + 1):
+        key = units[KEY, feature >> 1] if feature & 1 else pair_key(units, count, feature >> 1)
+        slot = home_slot(key, size - 1)
+        while (seen[slot] != 0) & (seen[slot] != key):
+            slot = (slot + 1) & (size - 1)
+        keys[found] = key
+        found += seen[slot] == 0
+        seen[slot] = key
+    return found
+
+
+def features_of(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Every text's feature keys end to end, and where each text starts."""
+    return _features(*packed(texts), fold_table())
+
+
+@njit(cache=True, nogil=True)
+def _features(
+    codes: np.ndarray, offsets: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    units = unit_buffer(offsets)
+    seen = key_buffers(units)[1]
+    keys, starts = np.empty(2 * len(codes) + len(offsets), np.int64), np.zeros_like(offsets)
+    for text in range(len(offsets) - 1):
+        count = split_units(codes[offsets[text] : offsets[text + 1]], table, units)
+        starts[text + 1] = starts[text] + distinct_keys(units, count, keys[starts[text] :], seen)
+    return keys[: starts[-1]], starts

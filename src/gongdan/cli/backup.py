@@ -1,0 +1,5 @@
+"""The commands that back a desk up and restore it."""
+
+from typer import Typer
+
+app = Typer()

@@ -1,0 +1,5 @@
+"""The `hotspots` command."""
+
+from typer import Typer
+
+app = Typer()

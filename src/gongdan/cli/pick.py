@@ -1,0 +1,5 @@
+"""The `pick` command."""
+
+from typer import Typer
+
+app = Typer()

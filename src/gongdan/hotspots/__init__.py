@@ -1,0 +1,1 @@
+"""What many tickets have in common: repeats, hot issues and trends."""

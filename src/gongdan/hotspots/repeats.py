@@ -1,0 +1,137 @@
+"""Groups of repeats, without comparing all pairs and without chains.
+
+The most typical text that is still free leads a group. Every member is close to the leader
+itself, and differs neither from it nor from the first and latest members in a negation,
+code, quantity or topic.
+"""
+
+import datetime
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from gongdan.errors import InputError
+from gongdan.index.neighbours import Neighbours, within_reach
+from gongdan.match.matcher import Matcher, as_matcher
+from gongdan.text.folding import tidy_all
+from gongdan.text.inputs import as_texts
+from gongdan.text.questions import THINGS, Question, difference, plain_difference, usual_forms
+
+WORDING_THRESHOLD = 0.65
+MATCHER_THRESHOLD = 0.8
+_THEMES_BELOW = 0.5  # a threshold this low asks for themes, so topics may differ in a group
+_REACH_FOR_A_MATCHER = 0.35
+_REFUSALS_IN_A_ROW = 16  # candidates come closest first, so the rest will hardly do better
+_MEMBERS_COMPARED = 3
+
+
+def find_repeats(
+    texts: Iterable[Any],
+    *,
+    within: Sequence[Hashable] | None = None,
+    times: Sequence[datetime.datetime] | None = None,
+    window: datetime.timedelta | None = None,
+    matcher: Any = None,
+    threshold: float | None = None,
+) -> np.ndarray:
+    """Each text's group, numbered from 1 with the largest first.
+
+    Only texts with the same `within` value share a group, and a group spans at most `window` of
+    `times`. `matcher` (a Matcher or its folder) judges closeness in place of shared wording.
+    """
+    listed, matcher = as_texts(texts), as_matcher(matcher)
+    if any(given is not None and len(given) != len(listed) for given in (within, times)):
+        raise InputError(f"There are {len(listed)} texts; give as many `within` values and times.")
+    if (times is None) != (window is None):
+        raise InputError("A time window needs both a date column (--date) and a length (--window).")
+    if threshold is None:
+        threshold = MATCHER_THRESHOLD if matcher else WORDING_THRESHOLD
+    if not 0 < threshold <= 1:
+        raise InputError(f"The threshold must be above 0 and at most 1, not {threshold}.")
+
+    groups: list[list[int]] = []
+    blocks: dict[Hashable, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for row, (form, whole) in enumerate(zip(usual_forms(listed), tidy_all(listed), strict=True)):
+        if any(map(str.isalnum, whole)):
+            blocks[None if within is None else within[row]][form or whole].append(row)
+        else:
+            groups.append([row])
+    for block in blocks.values():
+        rows = list(block.values())
+        grouping = _Grouping(list(block), [listed[own[0]] for own in rows], matcher, threshold)
+        for members in grouping.groups(np.array([len(own) for own in rows])):
+            group = sorted(row for member in members for row in rows[member])
+            groups += [group] if times is None or window is None else _by_time(group, times, window)
+    numbers = np.zeros(len(listed), np.int64)
+    for number, group in enumerate(sorted(groups, key=lambda g: (-len(g), min(g))), 1):
+        numbers[group] = number
+    return numbers
+
+
+def largest_groups(texts: Sequence[str], groups: list[int]) -> list[dict[str, Any]]:
+    """Up to ten groups with repeats, each with its size and its first text."""
+    sizes = Counter(groups)
+    repeated = (group for group in range(1, 11) if sizes[group] > 1)
+    return [{"group": g, "size": sizes[g], "text": texts[groups.index(g)]} for g in repeated]
+
+
+class _Grouping:
+    def __init__(
+        self, forms: list[str], texts: list[str], matcher: Matcher | None, threshold: float
+    ) -> None:
+        self._texts, self._matcher, self._threshold = texts, matcher, threshold
+        self._index, self._questions = Neighbours.of(forms), [Question(form) for form in forms]
+        self._harmless = matcher.harmless_ if matcher else ()
+
+    def groups(self, repeats: np.ndarray) -> Iterator[list[int]]:
+        free = np.ones(len(repeats), bool)
+        for leader in np.argsort(-self._index.typicality - np.log(repeats), kind="stable").tolist():
+            if not free[leader]:
+                continue
+            free[leader], members, refused = False, [leader], 0
+            for other, close in self._candidates(leader, free):
+                if close and self._fits(other, members):
+                    free[other], refused = False, 0
+                    members.append(other)
+                elif (refused := refused + 1) == _REFUSALS_IN_A_ROW:
+                    break
+            yield members
+
+    def _candidates(self, leader: int, free: np.ndarray) -> Iterator[tuple[int, bool]]:
+        reach = _REACH_FOR_A_MATCHER if self._matcher else self._threshold
+        near = within_reach(self._index, leader, reach, free)
+        for start in range(0, len(near), _REFUSALS_IN_A_ROW):
+            others = near[start : start + _REFUSALS_IN_A_ROW].tolist()
+            close = [True] * len(others)
+            if self._matcher:
+                sides = [self._texts[leader]] * len(others), [self._texts[o] for o in others]
+                close = (self._matcher.probabilities(*sides) >= self._threshold).tolist()
+            yield from zip(others, close, strict=True)
+
+    def _fits(self, other: int, members: list[int]) -> bool:
+        question, leader = self._questions[other], self._questions[members[0]]
+        if self._threshold < _THEMES_BELOW:
+            return not plain_difference(question, leader)
+        if difference(question, leader, self._harmless):
+            return False
+        # A text such as 小区停电 is part of too many others to stand for them.
+        if leader.is_vague and not self._matcher and question.words_beyond(leader):
+            return False
+        # Followers may each add a remark of their own, but not name different things.
+        compared = members[1:3] + members[3:][-_MEMBERS_COMPARED:]
+        return not any(
+            difference(question, self._questions[m], self._harmless, THINGS) for m in compared
+        )
+
+
+def _by_time(
+    group: list[int], times: Sequence[datetime.datetime], window: datetime.timedelta
+) -> list[list[int]]:
+    spans: list[list[int]] = []
+    for row in sorted(group, key=times.__getitem__):
+        if not spans or times[row] - times[spans[-1][0]] > window:
+            spans.append([])
+        spans[-1].append(row)
+    return spans

@@ -1,0 +1,1 @@
+"""Inverted indexes over folded text: BM25, and near neighbours."""

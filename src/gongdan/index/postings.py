@@ -1,0 +1,131 @@
+"""An inverted index over a fixed run of documents."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+
+from gongdan.index.terms import terms_of
+from gongdan.kernels.hash_table import number_keys
+
+_MOST_REPEATS = 255
+_DENSE_KEYS = 128
+
+
+class Postings(NamedTuple):
+    keys: np.ndarray  # sorted
+    starts: np.ndarray  # where each key's documents begin; one empty list past the last key
+    documents: np.ndarray
+    # A posting's shape is its count and its document's length, which together fix its gain.
+    shapes: np.ndarray
+    shape_counts: np.ndarray
+    shape_lengths: np.ndarray
+    highest_count: np.ndarray  # for each key
+    lengths: np.ndarray  # for each document
+    # The commonest keys also have a count for every document, to be looked up in one step.
+    dense_rows: np.ndarray  # for each key; -1 for the rest
+    dense_counts: np.ndarray
+
+    @classmethod
+    def build(cls, keys: np.ndarray, offsets: np.ndarray, dense_keys: int = 0) -> Self:
+        distinct, numbers = number_keys(keys)
+        order = np.argsort(distinct)
+        rank = np.empty(len(order), np.int32)
+        rank[order] = np.arange(len(order))
+        lengths = np.diff(offsets).astype(np.int32)
+        starts, documents, counts, highest = _invert(numbers, rank, offsets)
+        dense = _dense(starts, documents, counts, len(lengths), dense_keys)
+        kinds, shapes = _shapes(documents, counts, lengths)
+        shaped = (shapes.astype("u2" if len(kinds) < 1 << 16 else "u4"), kinds & 255, kinds >> 8)
+        return cls(distinct[order], starts, documents, *shaped, highest, lengths, *dense)
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str]) -> Self:
+        return cls.build(*terms_of(texts), dense_keys=min(_DENSE_KEYS, len(texts) // 8))
+
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """Each key's list; the empty one for a key that no document has."""
+        return _find(self.keys, keys)
+
+    def holders(self, keys: np.ndarray) -> np.ndarray:
+        """Which documents have any of the keys."""
+        mask = np.zeros(len(self.lengths), bool)
+        for term in self.find(keys):
+            mask[self.documents[self.starts[term] : self.starts[term + 1]]] = True
+        return mask
+
+    def frequencies(self, live: np.ndarray) -> np.ndarray:
+        """How many live documents have each key."""
+        if live.all():
+            return np.diff(self.starts)
+        return _live_frequencies(self.starts, self.documents, live)
+
+
+@njit(cache=True, nogil=True)
+def _shapes(
+    documents: np.ndarray, counts: np.ndarray, lengths: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values of length * 256 + count, and each posting's number among them."""
+    numbers = np.full(256 * (lengths.max() + 1) if len(lengths) else 0, -1, np.int32)
+    shapes, kinds = np.empty(len(documents), np.int32), [np.int64(0)]
+    for entry in range(len(documents)):
+        kind = np.int64(lengths[documents[entry]]) * 256 + counts[entry]
+        if numbers[kind] < 0:
+            numbers[kind] = len(kinds)
+            kinds.append(kind)
+        shapes[entry] = numbers[kind]
+    return np.array(kinds), shapes
+
+
+def _dense(
+    starts: np.ndarray, documents: np.ndarray, counts: np.ndarray, size: int, keys: int
+) -> tuple[np.ndarray, np.ndarray]:
+    commonest = np.argsort(-np.diff(starts), kind="stable")[:keys] if keys else starts[:0]
+    rows, table = np.full(len(starts) - 1, -1, np.int16), np.zeros((len(commonest), size), np.uint8)
+    for row, term in enumerate(commonest):
+        entries = slice(starts[term], starts[term + 1])
+        rows[term], table[row, documents[entries]] = row, counts[entries]
+    return rows, table
+
+
+@njit(cache=True, nogil=True)
+def _find(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    found = np.searchsorted(known, keys)
+    for position in range(len(keys)):
+        if found[position] < len(known) and known[found[position]] != keys[position]:
+            found[position] = len(known)
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _invert(numbers: np.ndarray, rank: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
+    starts, last_seen = np.zeros(len(rank) + 2, np.int64), np.full(len(rank), -1, np.int32)
+    for document in range(len(offsets) - 1):
+        for number in numbers[offsets[document] : offsets[document + 1]]:
+            if last_seen[number] != document:
+                last_seen[number] = document
+                starts[rank[number] + 1] += 1
+    starts = np.cumsum(starts)
+    documents, counts = np.empty(starts[-1], np.int32), np.zeros(starts[-1], np.uint8)
+    highest, cursor = np.zeros(len(rank) + 1, np.uint8), starts[rank] - 1
+    last_seen[:] = -1
+    for document in range(len(offsets) - 1):
+        for number in numbers[offsets[document] : offsets[document + 1]]:
+            if last_seen[number] != document:
+                last_seen[number] = document
+                cursor[number] += 1
+                documents[cursor[number]] = document
+            count = min(counts[cursor[number]] + 1, _MOST_REPEATS)
+            counts[cursor[number]] = count
+            highest[rank[number]] = max(highest[rank[number]], count)
+    return starts, documents, counts, highest
+
+
+@njit(cache=True, nogil=True)
+def _live_frequencies(starts: np.ndarray, documents: np.ndarray, live: np.ndarray) -> np.ndarray:
+    frequencies = np.zeros(len(starts) - 1, np.int64)
+    for term in range(len(frequencies)):
+        for document in documents[starts[term] : starts[term + 1]]:
+            frequencies[term] += live[document]
+    return frequencies

@@ -1,0 +1,1 @@
+"""What every job learns with: options, held-out scores, calibration, metrics and the SVM solver."""

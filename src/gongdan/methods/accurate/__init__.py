@@ -1,1 +1,0 @@
-"""The `accurate` methods: a tuned encoder, called only where `fast` is unsure."""

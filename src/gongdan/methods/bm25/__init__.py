@@ -1,1 +1,0 @@
-"""The `fast` search: BM25 over single characters and pairs of them."""

@@ -1,0 +1,117 @@
+"""`dense-bigru`, its six baselines and its probe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from gongdan.bundle import Bundle
+from gongdan.encoder.runtime import Row, ServedNetwork
+from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
+from gongdan.errors import InputError
+from gongdan.extras import require
+from gongdan.learning.held_out import HeldOut
+from gongdan.learning.options import Options
+from gongdan.match.pairs import Pairs, pair_split, shorter_first
+from gongdan.methods.networks.readers import LONGEST_QUESTION, Reader, load_reader
+
+if TYPE_CHECKING:
+    from gongdan.methods.networks.inputs import Inputs
+
+Known = dict[str, np.ndarray]
+_KINDS = ("bert", "word2vec", "glove", "tf-idf")
+_PAIRS_A_ROUND = 4096
+
+
+@dataclass(frozen=True)
+class NetworkMatcher:
+    reader: Reader
+    network: ServedNetwork
+    known: Known | None = None  # texts already read, kept only while methods are compared
+
+    @classmethod
+    def check(cls, options: Options) -> None:
+        require("train", options.method)
+        kind = options.settings["vectors"]
+        if kind == "bert":
+            encoder_folder(options.encoder or TO_FINE_TUNE)
+        elif options.settings["adapt"]:
+            raise InputError("The setting adapt is for vectors=bert. Leave one of them out.")
+        elif kind not in _KINDS and not Path(kind).is_file():
+            raise InputError(f"vectors must be {', '.join(_KINDS)} or a file, and {kind} is none.")
+
+    @classmethod
+    def fit(cls, pairs: Pairs, options: Options) -> tuple[Self, HeldOut]:
+        from gongdan.encoder.loop import Plan
+        from gongdan.methods.networks.architectures.catalogue import pair_network
+        from gongdan.methods.networks.network_training import fit_network
+
+        split, settings = pair_split(pairs, options), options.settings
+        seeded = settings["vectors"] != "bert" or settings["adapt"]
+        inputs, known = options.once(
+            (settings["vectors"], settings["adapt"], options.seed if seeded else None),
+            lambda: _prepared(pairs, pairs.subset(split.train), options),
+        )
+        plan = Plan(settings["epochs"], 1e-3, 64, options.seed, options.deadline, 4, 1, "rmsprop")
+        network, held = fit_network(
+            lambda: pair_network(options.method, inputs.embedding(False), inputs.width, settings),
+            _rows(inputs.reader, pairs.firsts, pairs.seconds, known),
+            pairs.same,
+            split,
+            plan,
+        )
+        return cls(inputs.reader, network, known if options.reuse else None), held
+
+    def scores(self, firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
+        parts = []
+        for start in range(0, max(len(firsts), 1), _PAIRS_A_ROUND):
+            sides = firsts[start : start + _PAIRS_A_ROUND], seconds[start : start + _PAIRS_A_ROUND]
+            parts.append(self.network.scores(_rows(self.reader, *sides, self.known or {})))
+        return np.concatenate(parts)
+
+    def attention(
+        self, first: str, second: str
+    ) -> tuple[list[list[str]], list[np.ndarray], list[np.ndarray]]:
+        """The tokens, layers and pooled counts of a `report.attention.Attention`."""
+        texts = shorter_first([first], [second])[0]
+        tokens, outputs = (
+            [*map(self.reader.labels, texts)],
+            self.network.outputs(self.reader.read(texts)),
+        )
+        rows, columns = map(len, tokens)
+        layers = [np.stack([m[0, :rows, :columns], m[1, :columns, :rows].T]) for m in outputs[2:]]
+        pooled = [
+            np.bincount(chosen[chosen >= 0], minlength=len(own))
+            for chosen, own in zip(outputs[1], tokens, strict=True)
+        ]
+        return tokens, layers, pooled
+
+    def save(self, bundle: Bundle) -> None:
+        self.reader.save(bundle)
+        self.network.save(bundle)
+
+    @classmethod
+    def load(cls, bundle: Bundle) -> Self:
+        return cls(load_reader(bundle), ServedNetwork.load(bundle))
+
+
+def _prepared(pairs: Pairs, train: Pairs, options: Options) -> tuple["Inputs", Known]:
+    from gongdan.methods.networks.inputs import encoder_inputs, word_inputs
+
+    texts, kind = list(dict.fromkeys(train.firsts + train.seconds)), options.settings["vectors"]
+    if kind == "bert":
+        inputs = encoder_inputs(texts, options)
+    else:
+        inputs = word_inputs(texts, kind, LONGEST_QUESTION, options.seed)
+    _rows(inputs.reader, pairs.firsts, pairs.seconds, known := Known())
+    return inputs, known
+
+
+def _rows(reader: Reader, firsts: Sequence[str], seconds: Sequence[str], known: Known) -> list[Row]:
+    """Each distinct text is read once, and added to `known`."""
+    ordered = shorter_first(firsts, seconds)
+    new = list({text: None for pair in ordered for text in pair if text not in known})
+    known.update(zip(new, reader.read(new), strict=True))
+    return [[known[text] for text in pair] for pair in ordered]

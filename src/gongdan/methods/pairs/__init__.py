@@ -1,1 +1,0 @@
-"""Methods that score two texts as the same question or not."""

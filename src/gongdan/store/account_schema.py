@@ -1,0 +1,1 @@
+"""The tables of a desk's accounts, sessions and tokens. Since format 3."""

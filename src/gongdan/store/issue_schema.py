@@ -1,0 +1,1 @@
+"""The tables of a desk's hot issues. Since format 3."""
