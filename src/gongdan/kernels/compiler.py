@@ -1,18 +1,33 @@
-"""How the innermost kernels are compiled."""
+"""How kernels are compiled: without the GIL, once, and kept on disk."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, overload
 
 from numba import njit
+
+from gongdan.kernels.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
+    """Compile a function with numba. Write `@kernel`, or `@kernel(...)` with options of `njit`."""
+    if function is None:
+        return lambda function: kernel(function, **options)
+    compiled = njit(**{"nogil": True, **options})(function)
+    if compiled is not function:  # it is under NUMBA_DISABLE_JIT
+        compiled._cache = KernelCache(compiled)
+    return compiled
+
+
 def inner_loop(function: Function) -> Function:
-    """For a kernel that allocates nothing.
+    """Compile a kernel that allocates nothing.
 
     Without numba's runtime, passing an array on costs no atomic reference count. Those took most
     of the time in loops over single features.
     """
-    options: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, njit(**options)(function))
+    return cast(Function, kernel(error_model="numpy", _nrt=False)(function))
