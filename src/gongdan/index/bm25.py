@@ -9,13 +9,13 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from gongdan import parallel
 from gongdan.index.postings import Postings
 from gongdan.index.ranking import Ranking
 from gongdan.index.terms import terms_of
 from gongdan.index.top_k import Scales, add_term, search_segment
+from gongdan.kernels.compiler import kernel
 
 
 class Parameters(NamedTuple):
@@ -121,7 +121,7 @@ def _blank(included: np.ndarray) -> np.ndarray:
     return np.where(included, np.float32(0), np.float32(-np.inf))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _weigh(
     keys: np.ndarray, frequency: np.ndarray, offsets: np.ndarray, documents: int, pair_weight: float
 ) -> tuple[np.ndarray, ...]:
@@ -145,7 +145,7 @@ def _weigh(
     return order[:total], weights[:total] * repeats[:total], starts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _score_rows(
     index: Postings,
     scales: Scales,

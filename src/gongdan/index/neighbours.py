@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from gongdan.index.postings import Postings
 from gongdan.index.terms import terms_of
+from gongdan.kernels.compiler import kernel
 
 
 class Neighbours(NamedTuple):
@@ -45,7 +45,7 @@ class Neighbours(NamedTuple):
         )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def within_reach(index: Neighbours, text: int, threshold: float, free: np.ndarray) -> np.ndarray:
     """The free texts that overlap enough with `text`, closest first."""
     own = index.terms[index.term_starts[text] : index.term_starts[text + 1]]

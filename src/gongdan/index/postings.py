@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from gongdan.index.terms import terms_of
+from gongdan.kernels.compiler import kernel
 from gongdan.kernels.hash_table import number_keys
 
 _MOST_REPEATS = 255
@@ -62,7 +62,7 @@ class Postings(NamedTuple):
         return _live_frequencies(self.starts, self.documents, live)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _shapes(
     documents: np.ndarray, counts: np.ndarray, lengths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -89,7 +89,7 @@ def _dense(
     return rows, table
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _find(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
     found = np.searchsorted(known, keys)
     for position in range(len(keys)):
@@ -98,7 +98,7 @@ def _find(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _invert(numbers: np.ndarray, rank: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
     starts, last_seen = np.zeros(len(rank) + 2, np.int64), np.full(len(rank), -1, np.int32)
     for document in range(len(offsets) - 1):
@@ -122,7 +122,7 @@ def _invert(numbers: np.ndarray, rank: np.ndarray, offsets: np.ndarray) -> tuple
     return starts, documents, counts, highest
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _live_frequencies(starts: np.ndarray, documents: np.ndarray, live: np.ndarray) -> np.ndarray:
     frequencies = np.zeros(len(starts) - 1, np.int64)
     for term in range(len(frequencies)):

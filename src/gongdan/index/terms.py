@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
+from gongdan.kernels.compiler import kernel
 from gongdan.kernels.hash_table import joined
 from gongdan.text.folding import MARK, WORD, fold_table, packed
 from gongdan.text.units import END, KEY, KIND, START, split_units, unit_buffer
@@ -22,7 +22,7 @@ def shared_phrases(query: str, text: str) -> list[str]:
     return sorted(phrases, key=len, reverse=True)[:8]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _word_units(codes: np.ndarray, table: np.ndarray, units: np.ndarray) -> int:
     """Units without punctuation, so that GW4-126 and GW4 126 give the same terms."""
     kept = 0
@@ -34,7 +34,7 @@ def _word_units(codes: np.ndarray, table: np.ndarray, units: np.ndarray) -> int:
     return kept
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _terms(
     codes: np.ndarray, offsets: np.ndarray, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -51,7 +51,7 @@ def _terms(
     return keys[:total], starts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _shared_spans(codes: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> np.ndarray:
     asked = set(_terms(codes, offsets[:2], table)[0])
     units = unit_buffer(offsets)

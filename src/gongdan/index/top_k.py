@@ -12,7 +12,7 @@ from numba import njit
 
 from gongdan.index.postings import Postings
 from gongdan.index.ranking import offer
-from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.compiler import inner_loop, kernel
 from gongdan.kernels.simd import LANES, any_above, padded
 
 _ROUNDING = np.float32(1.0001)
@@ -45,7 +45,7 @@ def _add_list(
         totals[np.uint32(documents[entry])] += weight * gains[shapes[entry]]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def add_term(
     index: Postings,
     term: int,
@@ -88,7 +88,7 @@ def _next_above(totals: np.ndarray, start: int, floor: np.float32) -> int:
     return start
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _score_to_beat(
     index: Postings,
     terms: np.ndarray,
@@ -112,7 +112,7 @@ def _score_to_beat(
     return scores.min()
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def search_segment(
     index: Postings,
     scales: Scales,

@@ -3,6 +3,8 @@
 import numpy as np
 from numba import njit
 
+from gongdan.kernels.compiler import kernel
+
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -30,7 +32,7 @@ def slot_of(slots: np.ndarray, key: int) -> int:
     return slot
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def key_table(keys: np.ndarray, room: int) -> np.ndarray:
     """Each key with its position, and space for `room` keys. Free rows hold the number -1."""
     size = 16
@@ -44,7 +46,7 @@ def key_table(keys: np.ndarray, room: int) -> np.ndarray:
     return slots
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def number_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Like np.unique with its inverse, in order of first appearance and several times quicker."""
     distinct, numbers, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int32), 0

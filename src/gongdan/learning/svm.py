@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.compiler import inner_loop, kernel
 from gongdan.kernels.simd import LANES, add_lanes
 
 BIAS_SCALE = 0.5
@@ -28,7 +27,7 @@ def _add_row(total: np.ndarray, matrix: Rows, row: int, weights: np.ndarray, pow
             add_lanes(total, start, weights, feature, value if power == 1 else value * value)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def products(matrix: Rows, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     scores = np.zeros((len(rows), weights.shape[1]), np.float32)
     for place in range(len(rows)):
@@ -36,7 +35,7 @@ def products(matrix: Rows, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return scores
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def class_counts(matrix: Rows, rows: np.ndarray, classes: np.ndarray, width: int) -> np.ndarray:
     """For each feature and class, how many of the rows have both."""
     counts = np.zeros((len(matrix.values), width), np.float32)
@@ -46,7 +45,7 @@ def class_counts(matrix: Rows, rows: np.ndarray, classes: np.ndarray, width: int
     return counts
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def solve(
     matrix: Rows,
     rows: np.ndarray,

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from gongdan import parallel
 from gongdan.bundle import Bundle
+from gongdan.kernels.compiler import kernel
 from gongdan.kernels.hash_table import key_table, number_keys, slot_of
 from gongdan.kernels.simd import LANES
 from gongdan.learning.held_out import HeldOut, Split, two_sided
@@ -90,7 +90,7 @@ def _best_cost(scores: np.ndarray, same: np.ndarray) -> int:
     return int(scores.argsort(axis=0).argsort(axis=0)[same == 1].sum(axis=0).argmax())
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sums(
     slots: np.ndarray, weights: np.ndarray, keys: np.ndarray, starts: np.ndarray
 ) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from gongdan.index.terms import terms_of
+from gongdan.kernels.compiler import kernel
 from gongdan.kernels.hash_table import joined
 
 # A feature's kind is in the low bits of its key. A SWAP is a unit that only one text has with a
@@ -32,7 +33,7 @@ def _key(kind: int, first: int, second: int) -> int:
     return (joined(joined(kind, first), second) | 1 << 62) & -KINDS | kind
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _compare(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The terms in both, only in the first, and only in the second; each sorted and distinct."""
     first, second = np.sort(first), np.sort(second)
@@ -51,7 +52,7 @@ def _compare(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndar
     return found[0, : counts[0]], found[1, : counts[1]], found[2, : counts[2]]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _dice(shared: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
     """Pairs of units, whose keys are negative, count half."""
     both = len(shared) + np.count_nonzero(shared > 0)
@@ -59,7 +60,7 @@ def _dice(shared: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
     return float(2 * both / (2 * both + alone)) if both else 0.0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _overlaps(
     firsts: np.ndarray, first_starts: np.ndarray, seconds: np.ndarray, second_starts: np.ndarray
 ) -> np.ndarray:
@@ -72,7 +73,7 @@ def _overlaps(
     return overlaps
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _features(
     firsts: np.ndarray, first_starts: np.ndarray, seconds: np.ndarray, second_starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -6,9 +6,8 @@ model format.
 """
 
 import numpy as np
-from numba import njit
 
-from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.compiler import inner_loop, kernel
 from gongdan.kernels.hash_table import joined
 from gongdan.text.folding import CODE_MASK, DIGIT, INVISIBLE, KIND_SHIFT, LATIN, MARK, WORD
 
@@ -19,7 +18,7 @@ _POINT = ord(".")
 KEY, KIND, START, END = range(4)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def unit_buffer(offsets: np.ndarray) -> np.ndarray:
     """Room for the units of the longest text."""
     longest = 1

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.compiler import inner_loop, kernel
 from gongdan.kernels.hash_table import home_slot, joined
 from gongdan.text.folding import DIGIT, MARK, fold_table, packed
 from gongdan.text.units import KEY, KIND, split_units, unit_buffer
@@ -28,7 +28,7 @@ def pair_key(units: np.ndarray, count: int, second: int) -> int:
     return joined(left, right)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def key_buffers(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.empty(2 * units.shape[1] + 2, np.int64), np.empty(16 * units.shape[1] + 64, np.int64)
 
@@ -62,7 +62,7 @@ def features_of(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     return _features(*packed(texts), fold_table())
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _features(
     codes: np.ndarray, offsets: np.ndarray, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

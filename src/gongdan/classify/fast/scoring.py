@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from gongdan.classify.fast.ngrams import distinct_keys, key_buffers, pair_key
-from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.compiler import inner_loop, kernel
 from gongdan.kernels.hash_table import home_slot, slot_of
 from gongdan.kernels.simd import LANES, add_lanes, prefetch
 from gongdan.text.folding import CODE_MASK, MARK
@@ -45,7 +45,7 @@ def _sum_rows(
     return known
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def score_texts(
     model: Weights,
     codes: np.ndarray,
@@ -75,7 +75,7 @@ def _support(model: Weights, key: int, number: int) -> float:
     return model.rows[row, number] if row >= 0 else 0.0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def phrase_spans(
     model: Weights, codes: np.ndarray, offsets: np.ndarray, table: np.ndarray, numbers: np.ndarray
 ) -> np.ndarray:

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from gongdan.index.ranking import offer
+from gongdan.kernels.compiler import kernel
 
 ALIGNS_ABOVE = 0.5
 
@@ -21,7 +21,7 @@ class Documents(NamedTuple):
     grams: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def align(alikeness: np.ndarray, words: np.ndarray) -> np.ndarray:
     """For each query word, the place of its partner among `words`, or -1. Best pairs go first."""
     partners, taken = np.full(alikeness.shape[1], -1), np.zeros(len(words), np.bool_)
@@ -37,7 +37,7 @@ def align(alikeness: np.ndarray, words: np.ndarray) -> np.ndarray:
         partners[best_word], taken[best_place] = best_place, True
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def order_factor(partners: np.ndarray) -> tuple[float, int]:
     """Equation 3, and W: the swaps of neighbours that put the partners in the query's order."""
     places = partners[partners >= 0]
@@ -50,7 +50,7 @@ def order_factor(partners: np.ndarray) -> tuple[float, int]:
     return min(1.0, 2 * common / len(partners)) / (1 + swaps / common), swaps
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def soft_cosines(
     documents: Documents, pulls: np.ndarray, class_weights: np.ndarray, query_norm: float
 ) -> np.ndarray:
@@ -70,7 +70,7 @@ def soft_cosines(
     return cosines
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def rank_documents(
     documents: Documents,
     cosines: np.ndarray,
