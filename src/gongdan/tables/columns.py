@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gongdan.errors import ColumnError, InputError
+from gongdan.messages import Message
 from gongdan.tables.cells import Record, as_text, as_time, plain
 from gongdan.tables.reader import Table
-from gongdan.tables.roles import ANSWER, LABEL, TEXT, Role
+from gongdan.tables.roles import ANSWER, DATE, DEPARTMENT, LABEL, PERSON, TEXT, TICKET_ID, Role
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +44,11 @@ class Selection:
             cell = row[self.positions[0]]
             if (time := as_time(cell)) is None:
                 raise InputError(
-                    f"{self.table.path}, row {number}: {self.names[0]} holds '{as_text(cell)}', "
-                    "which is not a date with the year first. Write it as 2024-01-31 or "
-                    "2024/1/31 08:30."
+                    "columns.not_a_date",
+                    path=self.table.path,
+                    row=number,
+                    name=self.names[0],
+                    value=as_text(cell)[:80],
                 )
             times.append(time)
         return times
@@ -56,8 +59,8 @@ def named(table: Table, names: Sequence[str]) -> Selection:
     for name in names:
         found = _positions(table, name)
         if len(found) != 1:
-            cause = "no column" if not found else "more than one column named"
-            raise ColumnError(f"{table.path} has {cause} '{name}'. {_listing(table)}")
+            code = "columns.repeated" if found else "columns.missing"
+            raise ColumnError(code, path=table.path, name=name, columns=_listing(table))
         positions += found
     return Selection(table, positions)
 
@@ -82,7 +85,7 @@ def choose(
         free = [position for position in range(len(table.columns)) if position not in taken]
         chosen = Selection(table, _guess(table, role, free, required))
     if chosen.positions:
-        log.info("Using %s", " ".join(f"{role.option} {name}" for name in chosen.names))
+        log.info(Message("columns.using", role=role.title, names=chosen.names))
     return chosen
 
 
@@ -91,6 +94,10 @@ def _guess(table: Table, role: Role, free: list[int], required: bool) -> list[in
     if role is TEXT:
         fitting = [p for p in fitting if not ANSWER.fits(table.columns[p])]
     fitting = [p for p in fitting if plain(table.columns[p]) == role.names[0]] or fitting
+    if not fitting and role is not TEXT:
+        fitting = [p for p in free if role.may_fit(table.columns[p])]
+    if len(fitting) > 1 and role in (TICKET_ID, DATE, PERSON, DEPARTMENT):
+        return [min(fitting, key=lambda p: role.rank(table.columns[p]))]
     if role is LABEL and len(fitting) > 1:
         if levels := _in_level_order(table, fitting):
             return levels
@@ -98,11 +105,12 @@ def _guess(table: Table, role: Role, free: list[int], required: bool) -> list[in
         fitting = _by_content(table, role, free)
     if len(fitting) == 1 or not (fitting or required):
         return fitting
-    doubt = " or ".join(table.columns[p] for p in fitting)
     raise ColumnError(
-        f"Cannot tell which column of {table.path} to use for {role.option}"
-        f"{f' ({doubt})' if doubt else ''}. {_listing(table)} Name it with {role.option}; "
-        "if these are not column names, add a header row."
+        "columns.several_fit" if fitting else "columns.none_fits",
+        path=table.path,
+        role=role.title,
+        candidates=Selection(table, fitting).names,
+        columns=_listing(table),
     )
 
 
@@ -135,5 +143,5 @@ def _positions(table: Table, name: str) -> list[int]:
     return exact or [p for p, column in enumerate(table.columns) if plain(column) == plain(name)]
 
 
-def _listing(table: Table) -> str:
-    return f"Its columns are: {', '.join(column[:40] for column in table.columns)}."
+def _listing(table: Table) -> list[str]:
+    return [column[:40] for column in table.columns]

@@ -1,18 +1,19 @@
 """Opening any supported file, or a folder of them, as a table."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from gongdan.errors import InputError
 from gongdan.files import PathLike
+from gongdan.messages import Message
 from gongdan.tables import delimited
 from gongdan.tables.cells import Cell, Record, as_text, is_blank, plain
 from gongdan.tables.header import find_header
 from gongdan.tables.parquet import parquet_columns, parquet_records
-from gongdan.tables.workbook import sheet_records
+from gongdan.tables.workbook import chosen_sheet
 
 MAX_LOADED_BYTES = 1 << 30
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -31,6 +32,9 @@ class Table:
     columns: list[str]
     records: Callable[[], Iterator[Record]]
     parts: Sequence["Table"] = ()  # a folder's files
+    sheet: str | None = None  # the sheet that was read
+    sheets: Sequence[str] = ()  # every visible sheet
+    notes: list[Message] = field(default_factory=list)  # what was skipped or joined
 
     def head(self) -> list[Record]:
         return list(islice(self.records(), _HEAD_ROWS))
@@ -67,8 +71,9 @@ def read_table(
         cause = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}. Give the path of a table.")
     if suffix in _WORKBOOKS:
-        records = sheet_records(path, sheet, names)
-        return _under_header(path, lambda: iter(records), records, names)
+        used, sheets, records = chosen_sheet(path, sheet, names)
+        table = _under_header(path, lambda: iter(records), records, names)
+        return replace(table, sheet=used, sheets=sheets)
     if suffix == ".parquet":
         return Table(path, parquet_columns(path), partial(parquet_records, path))
     if suffix not in SUFFIXES:

@@ -1,55 +1,87 @@
-"""The names that desks give their columns, by what a column is for."""
+"""What a column is for, and the names that desks give such columns."""
 
+import os
 import re
+import tomllib
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
+from gongdan.errors import InputError
+from gongdan.messages import Message
 from gongdan.tables.cells import plain
 
+_SHIPPED = Path(__file__).with_name("column_names.toml")
 _SUBJECTS = re.compile("^(工单|受理|故障|问题|投诉|来电|诉求|反映|咨询|查询|客户|用户|标准)(?=..)")
+_KINDS = ("names", "endings", "fallbacks")
 
 
 @dataclass(frozen=True)
 class Role:
-    option: str
-    names: tuple[str, ...]
-    endings: tuple[str, ...] = ()
+    """A use for a column. `key` is its section of column_names.toml, and `title` its wording."""
+
+    key: str
+    title: Message
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The whole names that fit, the plainest first."""
+        return self._listed("names")
 
     def fits(self, column: str, alone: bool = False) -> bool:
-        """`alone` is for the only cell of a line, where 有漏电现象 is a ticket and not a name."""
-        name = plain(column)
+        """Whether a column's name says that it has this use.
+
+        `alone` is for the only cell of a line, where 有漏电现象 is a ticket and not a name.
+        """
+        name, endings = plain(column), self._listed("endings")
         if alone:
-            return name in self.names or _SUBJECTS.sub("", name) in self.endings
-        return name in self.names or (len(name) <= 20 and name.endswith(self.endings))
+            return name in self.names or _SUBJECTS.sub("", name) in endings
+        return name in self.names or (len(name) <= 20 and name.endswith(endings))
+
+    def may_fit(self, column: str) -> bool:
+        """Whether the name is one that counts when no column fits."""
+        return plain(column) in self._listed("fallbacks")
+
+    def rank(self, column: str) -> int:
+        """Where a whole name stands in the lists, to prefer 工单编号 to 编号."""
+        listed = (*self.names, *self._listed("fallbacks"), name := plain(column))
+        return listed.index(name)
+
+    def _listed(self, kind: str) -> tuple[str, ...]:
+        return _usual_names(os.environ.get("GONGDAN_COLUMN_NAMES")).get((self.key, kind), ())
 
 
-TEXT = Role(
-    "--text",
-    ("text", "content", "question", "query", "sentence", "ticket", "description", "symptom"),
-    ("内容", "文本", "描述", "正文", "诉求", "现象", "问题", "问句", "摘要", "_text", "_content"),
-)
-LABEL = Role(
-    "--label",
-    ("label", "category", "class", "intent", "类目", "意图"),
-    ("分类", "类别", "类型", "标签", "_label", "_category"),
-)
-# Whole names only: 设备编号 or 序号 would make different cases overwrite each other.
-ID = Role("--id", ("id", "case_id", "编号", "案例编号", "案例号", "工单编号", "工单号"))
-ANSWER = Role(
-    "--answer",
-    ("answer", "solution", "fix", "reply", "resolution"),
-    ("答案", "答复", "回答", "回复", "措施", "方案", "办法", "处理方法", "解决方法", "答复内容"),
-)
-TEXT1 = Role(
-    "--text1", ("text1", "sentence1", "question1", "q1", "text_a", "问题1", "问句1", "文本1")
-)
-TEXT2 = Role(
-    "--text2", ("text2", "sentence2", "question2", "q2", "text_b", "问题2", "问句2", "文本2")
-)
-SAME = Role("--label", ("label", "is_duplicate", "标签"), ("相同", "相似", "重复", "匹配"))
-CATEGORY = Role("--category", ("category",), ("分类", "类别"))
+TEXT = Role("text", Message("roles.text"))
+LABEL = Role("label", Message("roles.label"))
+ID = Role("id", Message("roles.id"))
+TICKET_ID = Role("ticket_id", Message("roles.ticket_id"))
+ANSWER = Role("answer", Message("roles.answer"))
+TEXT1 = Role("text1", Message("roles.text1"))
+TEXT2 = Role("text2", Message("roles.text2"))
+SAME = Role("same", Message("roles.same"))
+CATEGORY = Role("category", Message("roles.category"))
+DATE = Role("date", Message("roles.date"))
+PERSON = Role("person", Message("roles.person"))
+DEPARTMENT = Role("department", Message("roles.department"))
 
 ROLES = (TEXT, LABEL, ID, ANSWER, TEXT1, TEXT2, SAME)
 
 
 def is_known(column: str, alone: bool) -> bool:
+    """Whether this is a usual name of a column that a command works on."""
     return any(role.fits(column, alone) for role in ROLES)
+
+
+@cache
+def _usual_names(desks_own: str | None) -> dict[tuple[str, str], tuple[str, ...]]:
+    listed: dict[tuple[str, str], tuple[str, ...]] = {}
+    for path in [_SHIPPED, *([Path(desks_own)] if desks_own else [])]:
+        try:
+            for role, kinds in tomllib.loads(path.read_text(encoding="utf-8-sig")).items():
+                for kind, names in kinds.items():
+                    if kind not in _KINDS or not isinstance(names, list):
+                        raise ValueError(f"{role}.{kind}")
+                    listed[role, kind] = (*listed.get((role, kind), ()), *map(plain, names))
+        except (OSError, ValueError, AttributeError) as error:
+            raise InputError("roles.bad_file", path=path, cause=error) from error
+    return listed

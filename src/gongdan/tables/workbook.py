@@ -21,13 +21,21 @@ MAX_UNPACKED_BYTES = 2 << 30
 
 
 def sheet_records(path: Path, sheet: str | None, wanted: Sequence[str]) -> list[Record]:
+    return chosen_sheet(path, sheet, wanted)[2]
+
+
+def chosen_sheet(
+    path: Path, sheet: str | None, wanted: Sequence[str]
+) -> tuple[str | None, list[str], list[Record]]:
     try:
         check_size(path, MAX_UNPACKED_BYTES)
         with path.open("rb") as file:
             # From the open file, so that the content decides the format and not the extension.
             book = CalamineWorkbook.from_filelike(file)
+        visible = [e.name for e in book.sheets_metadata if e.visible == SheetVisibleEnum.Visible]
         if sheet is not None:
-            return _records(book, _sheet_name(book, sheet, path))
+            name = _sheet_name(book, sheet, path)
+            return name, visible, _records(book, name)
         sheets = {
             entry.name: _records(book, entry.name)
             for entry in book.sheets_metadata
@@ -40,17 +48,16 @@ def sheet_records(path: Path, sheet: str | None, wanted: Sequence[str]) -> list[
         ) from error
     filled = {name: records for name, records in sheets.items() if records}
     with_columns = [
-        records
-        for records in filled.values()
+        name
+        for name, records in filled.items()
         if any(named_columns(cells, wanted) for _, cells in records[:30])
     ]
     if len(with_columns) == 1:
-        return with_columns[0]
+        return with_columns[0], visible, filled[with_columns[0]]
     if len(filled) > 1:
-        raise InputError(
-            f"{path} has several sheets: {', '.join(filled)}. Choose one with --sheet."
-        )
-    return next(iter(filled.values()), [])
+        raise InputError("tables.several_sheets", path=path, sheets=list(filled))
+    only = next(iter(filled), None)
+    return only, visible, filled.get(only or "", [])
 
 
 def check_size(path: Path, unpacked: int, name: str = "") -> None:

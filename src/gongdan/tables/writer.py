@@ -6,9 +6,11 @@ import json
 import math
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 from gongdan.errors import OutputError
 from gongdan.extras import require
@@ -17,6 +19,7 @@ from gongdan.tables.cells import Cell, as_text
 from gongdan.tables.parquet import write_parquet
 
 Rows = Iterable[Sequence[Cell]]
+Sheets = Mapping[str, tuple[Sequence[str], Rows]]
 
 _EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384
@@ -57,6 +60,12 @@ def write_table(path: PathLike, columns: Sequence[str], rows: Rows) -> None:
         _WRITERS[path.suffix.lower()](draft, columns, rows)
 
 
+def write_workbook(path: PathLike, sheets: Sheets) -> None:
+    """Write an .xlsx from `{sheet name: (columns, rows)}`. Names are made legal and distinct."""
+    with written_aside(Path(path)) as draft:
+        _write_xlsx(draft, sheets)
+
+
 def write_dicts(path: PathLike, rows: Sequence[Mapping[str, Cell]]) -> None:
     names = list({name: None for row in rows for name in row})
     write_table(path, names, ([row.get(name) for name in names] for row in rows))
@@ -85,7 +94,7 @@ def _write_json_lines(path: Path, columns: Sequence[str], rows: Rows) -> None:
         file.writelines(encode(dict(zip(keys, row, strict=True))) + "\n" for row in rows)
 
 
-def _write_xlsx(path: Path, columns: Sequence[str], rows: Rows) -> None:
+def _write_xlsx(path: Path, sheets: Sheets) -> None:
     import xlsxwriter
 
     with (
@@ -94,40 +103,60 @@ def _write_xlsx(path: Path, columns: Sequence[str], rows: Rows) -> None:
         xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch}) as book,
     ):
         book.use_zip64()
-        sheet = book.add_worksheet()
-        time_formats = {
-            datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
-            datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
-            datetime.time: book.add_format({"num_format": "hh:mm:ss"}),
-            datetime.timedelta: book.add_format({"num_format": "[h]:mm:ss"}),
-        }
-        whole, bold = book.add_format({"num_format": "0"}), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, len(columns) - 1, 20)
-        for column, name in enumerate(columns):
-            sheet.write_string(0, column, name, bold)
-        number = 0
-        for number, row in enumerate(rows, 1):
-            if number >= _EXCEL_ROWS or len(row) > _EXCEL_COLUMNS:
-                raise _past_excel(f"{_EXCEL_ROWS:,} rows or {_EXCEL_COLUMNS:,} columns")
-            for column, cell in enumerate(row):
-                kind = type(cell)
-                if kind is bool:
-                    sheet.write_boolean(number, column, cell)
-                elif kind is float and math.isfinite(cell):
-                    sheet.write_number(number, column, cell)
-                elif kind is int and abs(cell) < 10**_EXCEL_DIGITS:
-                    sheet.write_number(number, column, cell, whole)
-                elif kind in time_formats:
-                    sheet.write_datetime(number, column, cell, time_formats[kind])
-                elif len(text := as_text(cell)) > _EXCEL_CELL_CHARACTERS:
-                    raise _past_excel(f"{_EXCEL_CELL_CHARACTERS:,} characters in row {number}")
-                elif text.startswith("<r>") and text.endswith("</r>"):
-                    # XlsxWriter would copy such a string into the file as its own markup.
-                    sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:])
-                elif text:
-                    sheet.write_string(number, column, text)
-        sheet.autofilter(0, 0, number, len(columns) - 1)
+        for title, (columns, rows) in zip(_sheet_titles(sheets), sheets.values(), strict=True):
+            _write_sheet(book, title, columns, rows)
+
+
+def _sheet_titles(names: Iterable[str]) -> Iterator[str]:
+    """Names as Excel takes them: at most 31 characters, some signs barred, and no two alike."""
+    taken = {"history"}  # Excel's own
+    for name in names:
+        legal = re.sub(r"[\[\]:*?/\\\x00-\x1f\ud800-\udfff\ufffe\uffff]", "_", name)
+        for copy in count(1):
+            ending = f" ({copy})" * (copy > 1)
+            units = legal.encode("utf-16-le")[: 2 * (31 - len(ending))]
+            title = (units.decode("utf-16-le", "ignore").strip("' ") or "_") + ending
+            if title.lower() not in taken:
+                break
+        taken.add(title.lower())
+        yield title
+
+
+def _write_sheet(book: Any, title: str, columns: Sequence[str], rows: Rows) -> None:
+    sheet = book.add_worksheet(title)
+    time_formats = {
+        datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+        datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
+        datetime.time: book.add_format({"num_format": "hh:mm:ss"}),
+        datetime.timedelta: book.add_format({"num_format": "[h]:mm:ss"}),
+    }
+    whole, bold = book.add_format({"num_format": "0"}), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    sheet.set_column(0, len(columns) - 1, 20)
+    for column, name in enumerate(columns):
+        sheet.write_string(0, column, name, bold)
+    number = 0
+    for number, row in enumerate(rows, 1):
+        if number >= _EXCEL_ROWS or len(row) > _EXCEL_COLUMNS:
+            raise _past_excel(f"{_EXCEL_ROWS:,} rows or {_EXCEL_COLUMNS:,} columns")
+        for column, cell in enumerate(row):
+            kind = type(cell)
+            if kind is bool:
+                sheet.write_boolean(number, column, cell)
+            elif kind is float and math.isfinite(cell):
+                sheet.write_number(number, column, cell)
+            elif kind is int and abs(cell) < 10**_EXCEL_DIGITS:
+                sheet.write_number(number, column, cell, whole)
+            elif kind in time_formats:
+                sheet.write_datetime(number, column, cell, time_formats[kind])
+            elif len(text := as_text(cell)) > _EXCEL_CELL_CHARACTERS:
+                raise _past_excel(f"{_EXCEL_CELL_CHARACTERS:,} characters in row {number}")
+            elif text.startswith("<r>") and text.endswith("</r>"):
+                # XlsxWriter would copy such a string into the file as its own markup.
+                sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:])
+            elif text:
+                sheet.write_string(number, column, text)
+    sheet.autofilter(0, 0, number, len(columns) - 1)
 
 
 def _past_excel(limit: str) -> OutputError:
@@ -135,7 +164,7 @@ def _past_excel(limit: str) -> OutputError:
 
 
 _WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {
-    ".xlsx": _write_xlsx,
+    ".xlsx": lambda path, columns, rows: _write_xlsx(path, {"Sheet1": (columns, rows)}),
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
     ".jsonl": _write_json_lines,
