@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,13 +19,21 @@ if TYPE_CHECKING:
     from gongdan.classify.classifier import Classifier
 
 
+Correction = tuple[str, Mapping[str, Any]]  # its time, and its "text" and "label" (the levels)
+
+
 @dataclass(frozen=True)
 class History:
+    """A desk's past tickets, and the columns that they were read from. A label is its levels."""
+
     texts: list[str]
     labels: list[tuple[str, ...]]
-    dates: list[datetime.datetime] | None
+    dates: list[datetime.datetime] | None = None
+    text_columns: list[str] = field(default_factory=list)
+    label_columns: list[str] = field(default_factory=list)
+    date_column: str | None = None
 
-    def corrected(self, corrections: Sequence[tuple[str, Mapping[str, Any]]]) -> "History":
+    def corrected(self, corrections: Sequence[Correction]) -> "History":
         """From (time, correction). One relabels every repeat of its text, or else adds a row."""
         texts, labels, dates = list(self.texts), list(self.labels), self.dates and list(self.dates)
         spelling = {plain(name_of(label)): label for label in set(labels)}

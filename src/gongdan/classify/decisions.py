@@ -1,16 +1,15 @@
 """A classifier's answers: each ticket's category, whether it needs review, and why."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gongdan.classify.fast.linear_model import LinearModel
 from gongdan.classify.labels import Categories
-from gongdan.text.folding import SPACE, kinds_below
+from gongdan.messages import Message
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Decisions:
     alerts: dict[int, str]
     categories: Categories = field(repr=False)
     linear: LinearModel = field(repr=False)
+    outputs: np.ndarray = field(repr=False)  # the model's own classes, before any merging
 
     @property
     def labels(self) -> np.ndarray:
@@ -43,7 +43,7 @@ class Decisions:
     @cached_property
     def phrases(self) -> list[list[str]]:
         """The parts of each text that count most for its category, strongest first."""
-        return self.linear.phrases(self.texts, self.numbers)
+        return self.linear.phrases(self.texts, self.outputs)
 
     @cached_property
     def reasons(self) -> list[str]:
@@ -53,6 +53,26 @@ class Decisions:
         for row, word in self.alerts.items():
             reasons[row] = f"[always review: {word}] {reasons[row]}".strip()
         return reasons
+
+    @property
+    def dangerous(self) -> np.ndarray:
+        """Whether each text holds a danger word; `alerts` has the word."""
+        return np.isin(np.arange(len(self)), list(self.alerts))
+
+    @cached_property
+    def review_causes(self) -> list[Message | None]:
+        """Why each text needs review, the gravest cause first; None for one that does not."""
+        causes: list[Message | None] = [None] * len(self)
+        for row in self.needs_review.nonzero()[0].tolist():
+            if row in self.alerts:
+                causes[row] = Message("review.danger_word", word=self.alerts[row])
+            elif self.empty[row]:
+                causes[row] = Message("review.empty")
+            elif self.off_topic[row]:
+                causes[row] = Message("review.unfamiliar")
+            else:
+                causes[row] = Message("review.unsure")
+        return causes
 
     @property
     def predicted(self) -> list[str]:
@@ -81,18 +101,3 @@ class Decisions:
 
     def __iter__(self) -> Iterator[Decision]:
         return map(self.__getitem__, range(len(self)))
-
-
-@lru_cache(16)
-def _spellings(words: tuple[str, ...]) -> dict[str, str]:
-    folded = zip(kinds_below(words, SPACE), words, strict=True)
-    return {form: word for form, word in folded if form}
-
-
-def find_alerts(texts: Sequence[str], words: Sequence[str]) -> dict[int, str]:
-    """The rows that hold an always-review word, in any form or spacing, with that word."""
-    spelling = _spellings(tuple(words))
-    if not spelling:
-        return {}
-    found = map(re.compile("|".join(map(re.escape, spelling))).search, kinds_below(texts, SPACE))
-    return {row: spelling[match[0]] for row, match in enumerate(found) if match}

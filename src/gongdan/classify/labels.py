@@ -1,6 +1,6 @@
 """Categories, which are single values or paths through several levels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -33,6 +33,11 @@ def name_of(path: Path) -> str:
     )
 
 
+def some(names: Sequence[str], most: int = 8) -> list[str]:
+    """The first few names, for a message."""
+    return [*names[:most], *["…"] * (len(names) > most)]
+
+
 @dataclass(frozen=True)
 class Categories:
     paths: list[Path]
@@ -61,6 +66,26 @@ class Categories:
         """The labels as they were given: one a class, or a row of levels a class."""
         values = np.array(self.paths, dtype=object if isinstance(self.paths[0][0], str) else None)
         return values[:, 0] if self.depth == 1 else values
+
+    def renamed(self, changes: Mapping[str, Any]) -> tuple[Self, np.ndarray]:
+        """The categories after the changes, and each present one's number among them."""
+        if unknown := [name for name in changes if name not in self.names]:
+            raise InputError("classify.no_such_category", names=some(unknown))
+        new = {name: self.path_named(label) for name, label in changes.items()}
+        paths = [new.get(name, path) for name, path in zip(self.names, self.paths, strict=True)]
+        categories = self.of(paths)
+        return categories, categories.numbers(paths)
+
+    def path_named(self, label: Any) -> Path:
+        """A label of as many levels as these have, from its name or its levels."""
+        if isinstance(label, str) and label in self.names:
+            return self.paths[self.names.index(label)]
+        if isinstance(label, str):
+            label = [level.strip() for level in label.split(LEVEL_SEPARATOR, self.depth - 1)]
+        (path,) = as_paths([label])
+        if not path or len(path) > self.depth:
+            raise InputError("classify.not_a_category", name=str(label), depth=self.depth)
+        return (*path, *[""] * (self.depth - len(path)))
 
     def numbers(self, paths: Sequence[Path]) -> np.ndarray:
         number = {path: position for position, path in enumerate(self.paths)}

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gongdan.classify.classifier import Classifier
+from gongdan.classify.corrections import History
 from gongdan.engines.local import Engine, here
 from gongdan.errors import InputError
 from gongdan.tables import roles
 from gongdan.tables.cells import Cell, Record, plain
-from gongdan.tables.columns import Selection, choose
+from gongdan.tables.columns import Selection, choose, named
 from gongdan.tables.reader import Table
 from gongdan.tables.writer import with_added, write_table
 
@@ -50,6 +51,21 @@ def read_tickets(
         texts.names,
         labels.names,
     )
+
+
+def read_history(
+    table: Table,
+    text: Sequence[str] | None = None,
+    label: Sequence[str] | None = None,
+    date: str | None = None,
+    earlier: Classifier | None = None,
+) -> History:
+    """A table to train on. Columns that are not named are `earlier`'s; `date=""` is for none."""
+    tickets = read_tickets(table, text, label, earlier)
+    date = earlier.rules_.date_column if earlier and date is None else date
+    dates = named(table, [date]).times(tickets.records) if date else None
+    columns = tickets.text_columns, tickets.label_columns, date or None
+    return History(tickets.texts, tickets.labels, dates, *columns)
 
 
 def _one_spelling(labels: list[tuple[str, ...]]) -> list[tuple[str, ...]]:

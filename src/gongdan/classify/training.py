@@ -1,7 +1,7 @@
 """Training a classifier, and measuring how far it can be trusted."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from gongdan.classify.corrections import Earlier
 from gongdan.classify.examples import ClassifierMethod, Examples
 from gongdan.classify.fast.cross_validation import fit_linear
 from gongdan.classify.fast.linear_model import LinearModel
-from gongdan.classify.labels import Categories, as_paths, name_of
+from gongdan.classify.labels import Categories, as_paths, name_of, some
 from gongdan.classify.splits import latest_fold, random_folds, repeat_groups
 from gongdan.errors import InputError
 from gongdan.learning.calibration import fit_inverse_temperature, most_likely
@@ -20,6 +20,7 @@ from gongdan.learning.method_settings import FOR_CLASSIFIERS
 from gongdan.learning.metrics import check_precision, score_labels, threshold_for
 from gongdan.learning.options import Options, Reuse
 from gongdan.learning.registry import classifier_class
+from gongdan.messages import Language, Message
 from gongdan.tables.cells import as_time
 from gongdan.text.folding import bare_forms
 from gongdan.text.identity import fingerprints
@@ -55,6 +56,14 @@ class Summary:
     chosen: dict[str, Any]
     notes: list[str]
     against_earlier: dict[str, Any] | None = None
+    corrections: int = 0
+    stored_notes: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def messages(self) -> list[Message]:
+        """The notes, to word in any language. Formats 1 and 2 have them in English only."""
+        stored = [*map(Message.from_dict, self.stored_notes)]
+        return stored or [Message("training.as_saved", text=note) for note in self.notes]
 
 
 @dataclass
@@ -64,9 +73,9 @@ class RoutingRules:
     inverse_temperature: float
     threshold: float | None
     least_familiarity: float
-    always_review: list[str]
     text_columns: list[str] = field(default_factory=list)
     label_columns: list[str] = field(default_factory=list)
+    date_column: str | None = None
 
 
 class Trained(NamedTuple):
@@ -127,7 +136,6 @@ def train(
     dates: Iterable[Any] | None,
     method: str,
     precision: float,
-    always_review: Sequence[str],
     options: Options,
     earlier: Earlier | None = None,
 ) -> Trained:
@@ -138,17 +146,21 @@ def train(
         method_class.check(options)
     examples = data.examples
     options = replace(options, reuse=options.reuse or Reuse())
-    log.info("Training on %s rows", f"{len(examples.texts):,}")
+    log.info(stage := Message("training.stage_linear", rows=len(examples.texts)))
+    options.report(0.05, stage)
     linear = fit_linear(examples, options)
+    if method_class:
+        options.report(0.2, Message("training.stage_method", method=method))
     fitted, held = method_class.fit(examples, options) if method_class else (None, linear.held_out)
 
+    options.report(0.9, Message("training.stage_measuring"))
     familiarity = np.zeros(len(examples.texts))
     familiarity[linear.held_out.rows] = linear.familiarity
     trust = _measure(
         held, examples.targets[held.rows], familiarity[held.rows], linear.ceiling, precision
     )
-    words = [always_review] if isinstance(always_review, str) else list(always_review)
-    rules = RoutingRules(trust.inverse_temperature, trust.threshold, trust.least_familiarity, words)
+    notes = list(_notes(data, held, trust, precision))
+    rules = RoutingRules(trust.inverse_temperature, trust.threshold, trust.least_familiarity)
     levels = _level_scores(data, held) if len(held.rows) >= FEWEST_TO_MEASURE else []
     summary = Summary(
         rows=len(examples.texts),
@@ -164,7 +176,8 @@ def train(
         stray_label_share=trust.stray_share,
         level_accuracy=[level.accuracy for level in levels] if len(levels) > 1 else [],
         chosen={**linear.held_out.chosen, **options.settings, **held.chosen},
-        notes=list(_notes(data, held, trust, precision)),
+        notes=[note.say(Language.ENGLISH, terminal=True) for note in notes],
+        stored_notes=[note.as_dict() for note in notes],
         against_earlier=_beside(earlier, data, held) if earlier else None,
     )
     seen = np.unique(fingerprints(examples.texts))
@@ -229,35 +242,19 @@ def _level_scores(data: Prepared, held: HeldOut) -> list[Any]:
     return levels
 
 
-def _notes(data: Prepared, held: HeldOut, trust: _Trust, precision: float) -> Iterator[str]:
+def _notes(data: Prepared, held: HeldOut, trust: _Trust, precision: float) -> Iterator[Message]:
     if len(held.rows) < FEWEST_TO_MEASURE:
-        yield (
-            f"Accuracy and confidence could not be measured: that takes {FEWEST_TO_MEASURE} "
-            f"held-out rows, and there are {len(held.rows)}. Every ticket will need review."
-        )
+        yield Message("training.not_measured", fewest=FEWEST_TO_MEASURE, rows=len(held.rows))
     elif trust.threshold is None:
-        yield (
-            f"No confidence threshold reached a precision of {precision:.1%}, so every ticket will "
-            "need review. Add rows, correct labels (see `gongdan audit`) or lower --precision."
-        )
+        yield Message("training.no_threshold", precision=precision)
     if trust.stray_share:
-        yield (
-            f"About {trust.stray_share:.0%} of the labels seem not to fit their text. Accuracy and "
-            "macro-F1 count them as given; confidence and precision are estimates for the true "
-            "category. Confirm them with `gongdan evaluate` on rows that you have checked."
-        )
+        yield Message("training.stray_labels", share=trust.stray_share)
     names, targets = np.array(data.categories.names), data.examples.targets
     sizes, tested = (np.bincount(t, minlength=len(names)) for t in (targets, targets[held.rows]))
-    for concerned, remark in (
-        (
-            names[sizes < THIN_CLASS_ROWS],
-            f"have under {THIN_CLASS_ROWS} rows, too few to learn well",
-        ),
-        (names[tested == 0], "had no held-out row, so they could not be measured"),
-    ):
-        if len(concerned):
-            listed = ", ".join(concerned[:8]) + (", …" if len(concerned) > 8 else "")
-            yield f"{len(concerned)} class(es) {remark}: {listed}."
+    if thin := names[sizes < THIN_CLASS_ROWS].tolist():
+        yield Message("training.thin", count=len(thin), fewest=THIN_CLASS_ROWS, names=some(thin))
+    if untested := names[tested == 0].tolist():
+        yield Message("training.untested", count=len(untested), names=some(untested))
 
 
 def _sortable(date: object) -> float:

@@ -31,7 +31,7 @@ def classify(
 
     check_output(output, table, model)
     classifier = Classifier.load(model)
-    classifier.rules_.always_review += review_words(always_review)
+    classifier.always_review = [*classifier.always_review, *review_words(always_review)]
     remembered = classifier.rules_.text_columns
     source = read_table(table, sheet=sheet, encoding=encoding, wanted=text or remembered)
     column = choose(source, roles.TEXT, text, remembered=remembered)

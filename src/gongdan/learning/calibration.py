@@ -37,6 +37,14 @@ def most_likely(scores: np.ndarray, inverse_temperature: float) -> tuple[np.ndar
     return numbers, confidence
 
 
+def merged_scores(scores: np.ndarray, groups: np.ndarray, inverse_temperature: float) -> np.ndarray:
+    """Scores of groups of classes, under which a group's probability is its members' sum."""
+    order = np.argsort(groups, kind="stable")
+    starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
+    scale = np.float32(inverse_temperature)
+    return np.logaddexp.reduceat(scores[:, order] * scale, starts, axis=1) / scale
+
+
 def stray_share(scores: np.ndarray, targets: np.ndarray) -> float:
     """The share of labels that have nothing to do with their text; 0 unless it is notable.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -87,6 +88,27 @@ def threshold_for(
     thresholds, kept, reached = precision_curve(confidence, right)
     enough = np.flatnonzero(reached * kept / (kept + doubt) >= precision)
     return float(thresholds[enough[-1]]) if len(enough) else None
+
+
+def wilson_interval(right: float, total: float, z: float = 1.96) -> tuple[float, float]:
+    """The range that a share lies in, from `right` of `total` trials; 95% sure by default.
+
+    >>> [round(bound, 3) for bound in wilson_interval(95, 100)]
+    [0.888, 0.978]
+    """
+    if total <= 0:
+        return 0.0, 1.0
+    low, high = wilson_bounds(np.float64(right / total), np.float64(total), z)
+    return float(low), float(high)
+
+
+def wilson_bounds(share: Any, total: Any, z: float) -> tuple[np.ndarray, np.ndarray]:
+    """`wilson_interval` for arrays of shares and of the trials behind them."""
+    share, pull = np.clip(share, 0, 1), z * z / total
+    middle, spread = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull * pull / 4)
+    return np.maximum((middle - spread) / (1 + pull), 0), np.minimum(
+        (middle + spread) / (1 + pull), 1
+    )
 
 
 def check_precision(precision: float) -> None:

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from gongdan.learning.method_settings import settled
+from gongdan.messages import Message
 
 Result = TypeVar("Result")
+Progress = Callable[[float, Message], None]  # the share done, and the stage that begins
 
 
 class Reuse:
@@ -36,6 +38,12 @@ class Options:
     reuse: Reuse | None = None
     method: str = ""
     started: float = field(default_factory=time.monotonic)
+    progress: Progress | None = None
+
+    def report(self, share: float, stage: Message) -> None:
+        """Tell whoever is watching how far training has come."""
+        if self.progress:
+            self.progress(share, stage)
 
     def for_method(self, method: str, defaults: Mapping[str, Mapping[str, Any]]) -> Self:
         settings = settled(method, defaults.get(method, {}), self.settings)

@@ -23,7 +23,7 @@ class LinearModel:
         folding: np.ndarray,
     ) -> None:
         """`rows` is as in `Weights`."""
-        self._keys, self._folding = keys, folding
+        self._keys, self.folding = keys, folding
         # Rows that start on a cache line are read in half the time.
         width = padded(rows.shape[1])
         memory = np.zeros(len(rows) * width + LANES, np.float32)
@@ -35,7 +35,7 @@ class LinearModel:
     def scores(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Class scores, and the share of each text that was seen in training (NaN if empty)."""
         scores = np.empty((len(texts), len(self._weights.bias)), np.float32)
-        familiarity, table = np.empty(len(texts), np.float32), self._folding
+        familiarity, table = np.empty(len(texts), np.float32), self.folding
 
         def score(rows: slice) -> None:
             score_texts(self._weights, *packed(texts[rows]), table, scores[rows], familiarity[rows])
@@ -45,7 +45,7 @@ class LinearModel:
 
     def phrases(self, texts: Sequence[str], numbers: np.ndarray) -> list[list[str]]:
         def find(rows: slice) -> np.ndarray:
-            return phrase_spans(self._weights, *packed(texts[rows]), self._folding, numbers[rows])
+            return phrase_spans(self._weights, *packed(texts[rows]), self.folding, numbers[rows])
 
         spans = np.concatenate(parallel.each(find, parallel.shares(len(texts), smallest=256)))
         return [
@@ -57,7 +57,7 @@ class LinearModel:
         _, rows, bias, unknown_mass = self._weights
         arrays = {"rows": rows[:, : len(bias) + 1], "unknown_mass": np.array([unknown_mass])}
         bundle.put_arrays("linear", keys=self._keys, bias=bias, **arrays)
-        save_fold_table(bundle, self._folding)
+        save_fold_table(bundle, self.folding)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:

@@ -1,0 +1,60 @@
+"""Training from a desk's history and corrections, in the place of an earlier model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from gongdan.classify.classifier import Classifier
+from gongdan.classify.corrections import Correction, Earlier, History
+from gongdan.learning.options import Progress
+from gongdan.learning.registry import FAST
+
+
+def train_classifier(
+    history: History,
+    corrections: Sequence[Correction] = (),
+    *,
+    earlier: Classifier | None = None,
+    against: Classifier | None = None,
+    progress: Progress | None = None,
+    **given: Any,
+) -> Classifier:
+    """A classifier fitted to the corrected history, with its columns, ready to save.
+
+    `given` are parameters of `Classifier`. One that is left out or None is taken from `earlier`.
+    The new model is scored beside `against`, or else beside `earlier`.
+
+    >>> model = train_classifier(history, earlier=Classifier.load("model"))  # doctest: +SKIP
+    """
+    classifier = Classifier(**_inherited(earlier, given))
+    corrected = history.corrected(corrections) if corrections else history
+    rival = against or earlier
+    classifier.fit(
+        corrected.texts,
+        corrected.labels,
+        corrected.dates,
+        against=Earlier.of(rival, history.texts) if rival else None,
+        progress=progress,
+    )
+    rules, before = classifier.rules_, earlier.rules_ if earlier else classifier.rules_
+    rules.text_columns = list(history.text_columns or before.text_columns)
+    labels = history.label_columns or before.label_columns
+    rules.label_columns = list(labels) if len(labels) == classifier.categories_.depth else []
+    rules.date_column = history.date_column
+    classifier.summary_ = replace(classifier.summary_, corrections=len(corrections))
+    return classifier
+
+
+def _inherited(earlier: Classifier | None, given: dict[str, Any]) -> dict[str, Any]:
+    new = {name: value for name, value in given.items() if value is not None}
+    kept = earlier.get_params() if earlier else {}
+    if earlier and new.get("method", earlier.method) != earlier.method:
+        # One method's settings mean nothing to another, and `fast` alone downloads nothing.
+        kept |= {"settings": None} | ({"encoder": None} if new["method"] == FAST else {})
+    if new.get("settings"):
+        new["settings"] = {**(kept.get("settings") or {}), **new["settings"]}
+    return kept | new | {name: None for name in ("encoder", "time_budget") if _is_off(new, name)}
+
+
+def _is_off(given: dict[str, Any], name: str) -> bool:
+    return name in given and not given[name]
