@@ -3,23 +3,20 @@
 from importlib.util import find_spec
 
 from gongdan.errors import SetupError
+from gongdan.messages import Message
 
 _PACKAGES = {
+    "encoder": ("onnx",),
     "train": ("torch", "transformers", "onnx"),
     "vectors": ("gensim",),
     "postgres": ("psycopg",),
     "parquet": ("pyarrow",),
     "ray": ("ray", "pyarrow", "pandas"),
 }
-_HINTS = {
-    "train": " On Linux, first get PyTorch's CPU build: "
-    "pip install torch --index-url https://download.pytorch.org/whl/cpu"
-}
 
 
-def require(extra: str, purpose: str) -> None:
+def require(extra: str, purpose: Message | str) -> None:
+    """Stop unless an extra is installed. `purpose` is a message, or a name such as a method's."""
     if missing := [name for name in _PACKAGES[extra] if find_spec(name) is None]:
-        raise SetupError(
-            f"{purpose} needs the '{extra}' extra, and {missing[0]} is not installed. In "
-            f'gongdan\'s folder, run: pip install ".[{extra}]".{_HINTS.get(extra, "")}'
-        )
+        code = "extras.missing_torch" if extra == "train" else "extras.missing"
+        raise SetupError(code, purpose=purpose, extra=extra, package=missing[0])

@@ -7,12 +7,39 @@ from typing import Any
 
 from gongdan.cases.view import note_changes
 from gongdan.errors import ConflictError, InputError, NotFoundError
-from gongdan.store.case import Case
-from gongdan.store.journal import CASE, Entry, Value
-from gongdan.store.transaction import Writer, as_case
+from gongdan.store.case import Case, ContentId
+from gongdan.store.journal import CASE, QUESTION, UNDO, Entry, Value
+from gongdan.store.transaction import Reader, Writer, as_case
+from gongdan.text.identity import text_keys
 
 Encode = Callable[[Writer, Sequence[int], Sequence[str]], None]
 Cases = Iterable[Case | Mapping[str, Any] | str]
+_SHOWN_CHARACTERS = 200
+_SHOWN_ENTRIES = 3
+
+
+class EditConflictError(ConflictError):
+    """Somebody else changed a case first. Nothing was saved, and the error holds both versions."""
+
+    @classmethod
+    def between(cls, code: str, yours: Case, stored: Case | None) -> "EditConflictError":
+        """The error for an edit that met `stored`, with the message `code`."""
+        shown = {"your_text": _shown(yours), "stored_text": _shown(stored) if stored else ""}
+        return cls(code, yours=yours, stored=stored, **shown)
+
+    @property
+    def yours(self) -> Case:
+        """The case that was not saved."""
+        return self.message.values["yours"]
+
+    @property
+    def stored(self) -> Case | None:
+        """The case as it is in the base; None if it has been removed."""
+        return self.message.values["stored"]
+
+
+def _shown(case: Case) -> str:
+    return " → ".join(part[:_SHOWN_CHARACTERS] for part in (case.text, case.answer) if part)
 
 
 def checked_cases(cases: Cases) -> tuple[dict[str, Case | None], int, int]:
@@ -24,17 +51,38 @@ def checked_cases(cases: Cases) -> tuple[dict[str, Case | None], int, int]:
     for case in map(Case.of, [cases] if isinstance(cases, Case | Mapping | str) else cases):
         given, skipped = given + 1, skipped + (not case.text)
         if case.text and wanted.setdefault(case.id, case) is not case and wanted[case.id] != case:
-            raise InputError(
-                f"Two different cases have the id '{case.id}', so nothing was added. "
-                "Give each case its own id, or no ids at all."
-            )
+            raise InputError("editing.same_id", id=case.id)
     if not wanted:
-        raise InputError("There is no case with a text to add.")
+        raise InputError("editing.nothing_to_add")
     return wanted, given, skipped
 
 
+def stored_cases(reader: Reader, ids: Iterable[str]) -> dict[str, Case]:
+    """The cases that have these ids."""
+    return {key: as_case(row) for key, row in reader.rows_by_id([*ids]).items()}
+
+
+def edited_since(reader: Reader, wanted: Mapping[str, Case | None]) -> dict[str, Case]:
+    """The stored cases that began as one of `wanted`, and have been edited since."""
+    made = (key for key, case in wanted.items() if case and isinstance(case.id, ContentId))
+    return {key: case for key, case in stored_cases(reader, made).items() if case != wanted[key]}
+
+
+def answer_given(reader: Reader, key: str) -> Case | None:
+    """The case that took the question with this key off the queue, if it is still in the base."""
+    journal = reader.journal
+    if journal.values(QUESTION, [key]) or not (number := journal.last_change_to(QUESTION, key)):
+        return None
+    ids = [entry.key for entry in journal.entries(number) if entry.kind == CASE]
+    cases = [*stored_cases(reader, ids).values()]
+    if len(ids) > 1:  # an import; a single case may have reworded the question
+        keys = text_keys([case.text for case in cases])
+        cases = [case for case, its_key in zip(cases, keys, strict=True) if its_key == key]
+    return cases[0] if cases else None
+
+
 def put_cases(writer: Writer, wanted: Mapping[str, Case | None], encode: Encode) -> list[Entry]:
-    """None removes a case. Returns what was replaced, for the history."""
+    """Store cases; None removes one. Returns what was replaced, for the history."""
     rows = writer.rows_by_id(list(wanted))
     stored = {key: as_case(row) for key, row in rows.items()}
     changed = [key for key, case in wanted.items() if case != stored.get(key)]
@@ -51,28 +99,73 @@ def put_cases(writer: Writer, wanted: Mapping[str, Case | None], encode: Encode)
     return [Entry(CASE, key, asdict(stored[key]) if key in stored else None) for key in changed]
 
 
+def history(reader: Reader, offset: int, limit: int) -> list[dict[str, Any]]:
+    """A page of changes, each with the values before and after for its first few entries."""
+    journal = reader.journal
+    changes = journal.changes(offset, limit)
+    shown = {change.number: journal.entries(change.number, _SHOWN_ENTRIES) for change in changes}
+    after = _left_by(reader, shown)
+    return [
+        asdict(change)
+        | {
+            "earlier": [
+                entry._asdict() | {"after": after[change.number, entry.kind, entry.key]}
+                for entry in shown[change.number]
+            ]
+        }
+        for change in changes
+    ]
+
+
 def undo(writer: Writer, number: int, encode: Encode) -> int | None:
+    """Put back what a change replaced, and return the number of doing so."""
     journal = writer.journal
-    entries = journal.entries(number) if 0 < number < 2**63 else []
-    if not entries:
-        raise NotFoundError(f"There is no change {number}. `gongdan history` lists them.")
+    if not journal.has_change(number):
+        raise NotFoundError("editing.no_change", number=number)
+    if undone_by := journal.undone(number).get(number):
+        raise ConflictError("editing.already_undone", number=number, undone_by=undone_by)
+    if not (entries := journal.entries(number)):
+        raise ConflictError("editing.erased", number=number)
+    left, present = _left_by(writer, {number: entries}), _present(writer, entries)
     earlier: dict[str, dict[str, Value | None]] = defaultdict(dict)
     for kind, key, value in entries:
+        if left[number, kind, key] != present.get((kind, key)):
+            raise ConflictError("editing.changed_again", number=number)
         earlier[kind][key] = value
-    left, undone = journal.left_by(number, [entry.key for entry in entries]), []
+    undone = []
     for kind, values in earlier.items():
-        if kind == CASE:
-            present = {k: asdict(as_case(row)) for k, row in writer.rows_by_id([*values]).items()}
-        else:
-            present = journal.values(kind, [*values])
-        if any(left.get((kind, key), present.get(key)) != present.get(key) for key in values):
-            raise ConflictError(
-                f"A {kind} of change {number} has been changed again since, so nothing was "
-                "undone. Undo the later change first."
-            )
         if kind == CASE:
             cases = {key: Case(**value) if value else None for key, value in values.items()}
             undone += put_cases(writer, cases, encode)
         else:
-            undone += journal.put(kind, values)
-    return journal.record(f"undo {number}", undone, max(map(len, earlier.values())))
+            undone += journal.restore(kind, values)
+    return journal.record(f"{UNDO}{number}", undone, max(map(len, earlier.values())))
+
+
+def _left_by(
+    reader: Reader, changes: Mapping[int, Sequence[Entry]]
+) -> dict[tuple[int, str, str], Value | None]:
+    """What each change left in each entry: what the next one replaced, or else what is there."""
+    every = [entry for entries in changes.values() for entry in entries]
+    later = reader.journal.replaced_after(min(changes, default=0), [entry.key for entry in every])
+    present = _present(reader, every)
+    return {
+        (number, kind, key): next(
+            (value for change, value in later.get((kind, key), ()) if change > number),
+            present.get((kind, key)),
+        )
+        for number, entries in changes.items()
+        for kind, key, _ in entries
+    }
+
+
+def _present(reader: Reader, entries: Sequence[Entry]) -> dict[tuple[str, str], Value]:
+    present = {}
+    for kind in {entry.kind for entry in entries}:
+        keys = [entry.key for entry in entries if entry.kind == kind]
+        if kind == CASE:
+            values = {key: asdict(case) for key, case in stored_cases(reader, keys).items()}
+        else:
+            values = reader.journal.stored(kind, keys)
+        present |= {(kind, key): value for key, value in values.items()}
+    return present

@@ -11,11 +11,12 @@ _ROWS_A_CALL = 10_000
 
 
 def chunks(keys: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    """The keys, in portions that one query can take."""
     return (keys[start : start + KEYS_A_QUERY] for start in range(0, len(keys), KEYS_A_QUERY))
 
 
 def insert_rows(connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
-    """Rows in the order of the table's columns. Tuples go to the driver several times quicker."""
+    """Insert rows in the order of the table's columns, several times quicker than mappings."""
     mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
     statement = f"INSERT INTO {table.name} VALUES ({', '.join([mark] * len(table.columns))})"
     pending = iter(rows)

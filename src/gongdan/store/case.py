@@ -15,9 +15,25 @@ MAX_ID_CHARACTERS = 500
 _canonical = json.JSONEncoder(sort_keys=True).encode
 
 
+class ContentId(str):
+    """An id that was made from a case's content, as opposed to one that somebody gave."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
-    """Without an `id`, a case gets one from its content, so adding it twice changes nothing."""
+    """A past fault or question, with what fixed or answered it.
+
+    Args:
+        text: The fault or question, which is what searches look at.
+        answer: Its fix or answer.
+        id: Without one, a case gets an id from its content, so adding it twice changes nothing.
+        fields: Any other columns, which searches can filter on.
+
+    >>> Case("发动机冒黑烟", "更换空气滤芯", fields={"机型": "A1"}).answer
+    '更换空气滤芯'
+    """
 
     text: str
     answer: str = ""
@@ -32,23 +48,35 @@ class Case:
         elif isinstance(value, Case):
             value = {**value.fields, "id": value.id, "text": value.text, "answer": value.answer}
         if not isinstance(value, dict | Mapping) or "text" not in value:
-            raise InputError("A case is a string, a Case, or a mapping with a 'text' key.")
+            raise InputError("store.not_a_case")
         fields = {
             storable(key): storable(cell) for key, cell in value.items() if not is_missing(cell)
         }
         text, answer, case_id = (fields.pop(key, "") for key in ("text", "answer", "id"))
         if len(text) > MAX_TEXT_CHARACTERS or len(case_id) > MAX_ID_CHARACTERS:
             raise InputError(
-                f"The case '{text[:20]}…' is past the limit of {MAX_TEXT_CHARACTERS:,} characters "
-                f"for a text or {MAX_ID_CHARACTERS} for an id. Shorten or split it."
+                "store.case_too_long",
+                start=text[:20],
+                text=MAX_TEXT_CHARACTERS,
+                id=MAX_ID_CHARACTERS,
             )
-        if not case_id:
-            content = _canonical([text, answer, fields]).encode("ascii")
-            case_id = "c" + hashlib.blake2b(content, digest_size=8).hexdigest()
+        if isinstance(value.get("id"), ContentId) or not case_id:
+            made = ContentId("c" + _digest(text, answer, fields))
+            case_id = made if case_id in ("", made) else str(case_id)  # unless it was edited
         return cls(text, answer, case_id, fields)
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the content does. `CaseBase.update` takes it as `expected`."""
+        return _digest(self.text, self.answer, self.fields)
+
+
+def _digest(text: str, answer: str, fields: dict[str, str]) -> str:
+    content = _canonical([text, answer, fields]).encode("ascii")
+    return hashlib.blake2b(content, digest_size=8).hexdigest()
 
 
 def storable(cell: object) -> str:
-    """Databases refuse NUL and halves of surrogate pairs, which cut-off exports contain."""
+    """A cell as text, without NUL and halves of surrogate pairs, which databases refuse."""
     text = as_text(cell).strip().replace("\0", "")
     return text if text.isprintable() else text.encode("utf-8", "replace").decode("utf-8")

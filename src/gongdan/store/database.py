@@ -11,12 +11,12 @@ from sqlalchemy.exc import DBAPIError
 from gongdan.errors import NoBaseError, StorageError
 from gongdan.files import PathLike
 from gongdan.store import migrations, schema
-from gongdan.store.backends import backend_for, foreign
+from gongdan.store.backends import POLL_SECONDS, backend_for
 from gongdan.store.transaction import Reader, Writer
 
 
 class Database:
-    """Nothing is created until the first write that asks for it."""
+    """A SQLite file or a PostgreSQL URL. Nothing is created until a write asks for it."""
 
     def __init__(self, location: PathLike) -> None:
         self._backend, self._checked = backend_for(location), False
@@ -27,61 +27,77 @@ class Database:
         return type(self), (self._backend.location,)
 
     def close(self) -> None:
+        """Close the connections. A later transaction opens new ones."""
         self._backend.engine.dispose()
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:
-        """One consistent view."""
-        with self._transaction(self._backend.READ, create=False) as connection:
+        """One consistent view. A database in an earlier format is read as it is."""
+        with self._connected(create=False) as connection, connection.begin():
+            self._backend.begin_reading(connection)
+            self._check(connection, create=False)
             yield self._readable(Reader(connection))
+        self._checked = True
 
     @contextmanager
     def writing(self, create: bool = False) -> Iterator[Writer]:
-        """All or nothing, one writer at a time."""
-        with self._turn, self._transaction(self._backend.WRITE, create) as connection:
+        """All or nothing, one writer at a time. An earlier format is migrated as part of it."""
+        with (
+            self._own_turn(),
+            self._connected(create) as connection,
+            connection.begin(),
+            self._backend.writers_turn(connection),
+        ):
+            self._check(connection, create)
             self._readable(writer := Writer(connection))
+            if migrations.migrate(connection, writer.state):
+                writer = Writer(connection)
             yield writer
             writer.finish()
-
-    @contextmanager
-    def _transaction(self, begin: str, create: bool) -> Iterator[Connection]:
-        name = self._backend.name
-        if not (self._checked or self._backend.reachable(create)):
-            raise self._missing()
-        try:
-            with self._backend.engine.begin() as connection:
-                connection.exec_driver_sql(begin)
-                if not self._checked:
-                    self._check(connection, create)
-                yield connection
-        except DBAPIError as error:
-            if getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
-                raise foreign(name) from error
-            cause = str(error.orig).partition("\n")[0].rstrip(".")  # later lines may quote a row
-            raise StorageError(
-                f"Cannot use the case base {name}: {cause}. {self._backend.ADVICE}"
-            ) from None
         self._checked = True
 
+    def compact(self) -> None:
+        """Rewrite the database so that no deleted text stays in its free space.
+
+        Call it outside any transaction. It needs room for a second copy, and others wait for it.
+        """
+        with self.reading():
+            pass  # refuses another program's file
+        with self._own_turn(), self._connected(create=False) as connection:
+            self._backend.compact(connection)
+
+    @contextmanager
+    def _own_turn(self) -> Iterator[None]:
+        while not self._turn.acquire(timeout=POLL_SECONDS):
+            pass  # on Windows, an endless wait would ignore Ctrl+C
+        try:
+            yield
+        finally:
+            self._turn.release()
+
+    @contextmanager
+    def _connected(self, create: bool) -> Iterator[Connection]:
+        if not (self._checked or self._backend.reachable(create)):
+            raise NoBaseError("store.no_base", name=self._backend.name)
+        try:
+            with self._backend.engine.connect() as connection:
+                yield connection
+        except (DBAPIError, sqlite3.Error) as error:
+            raise self._backend.failure(getattr(error, "orig", error)) from None
+
     def _check(self, connection: Connection, create: bool) -> None:
+        if self._checked:
+            return
         tables = set(inspect(connection).get_table_names())
         if schema.state.name in tables:
             return
         if tables & schema.metadata.tables.keys() if self._backend.SHARED else tables:
-            raise foreign(self._backend.name)
+            raise StorageError("store.not_a_base", name=self._backend.name)
         if not create:
-            raise self._missing()
+            raise NoBaseError("store.no_base", name=self._backend.name)
         migrations.create(connection)
 
     def _readable(self, reader: Reader) -> Reader:
         if reader.state.format_version > schema.FORMAT_VERSION:
-            raise StorageError(
-                f"{self._backend.name} was saved by a newer gongdan. Upgrade gongdan."
-            )
+            raise StorageError("store.newer", name=self._backend.name)
         return reader
-
-    def _missing(self) -> NoBaseError:
-        return NoBaseError(
-            f"There is no case base at {self._backend.name}. Check the path, or make one with "
-            "`gongdan cases add`."
-        )

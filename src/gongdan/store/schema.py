@@ -13,6 +13,9 @@ from sqlalchemy import (
 
 FORMAT_VERSION = 3
 
+REVIEW, CORRECTION, MARK, QUESTION = NOTE_KINDS = ("review", "correction", "mark", "question")
+CASE = "case"  # the kind of a case's entries in the history
+
 metadata = MetaData()
 # SQLite stores a table by its key only if the key's type is spelled INTEGER.
 _Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -26,6 +29,8 @@ state = Table(
     Column("generation", Text, nullable=False),
     Column("last_serial", BigInteger, nullable=False),
     Column("settings", Text, nullable=False),
+    # Since format 3. The version of `text_keys` that made the keys of notes.
+    Column("keys_version", Integer, nullable=False, server_default="1"),
 )
 
 # A row never changes: an update removes it and inserts the case under a new serial.
@@ -84,6 +89,7 @@ changes = Table(
     Column("time", Text, nullable=False),
     Column("action", Text, nullable=False),
     Column("count", BigInteger, nullable=False),
+    Column("who", Text),  # since format 3
 )
 
 # What each change replaced, case by case and note by note. `value` is null for an addition.
