@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 
 from gongdan import CaseBase, Classifier, GongdanError
 from gongdan.encoder import loop
-from gongdan.encoder.export import export
 from gongdan.encoder.layouts import LAYOUTS
 from gongdan.encoder.pretrained import Encoder
 from gongdan.encoder.stage import best_of_windows
@@ -50,7 +49,7 @@ def test_every_architecture_exports_to_the_same_outputs(make_encoder, monkeypatc
     model.tags.data.normal_(std=0.1)
     pairs = question_pairs(30)[0]
     pieces = model.tokens.pairs(*zip(*pairs, strict=True)) + model.tokens.windows(["停电" * 99])[0]
-    served, number_format = export(model, pieces)
+    served, number_format = model.export(pieces)
     assert number_format == ("int8" if quantised else "float")
     with torch.no_grad():
         expected = model(pieces).numpy()
@@ -67,7 +66,7 @@ def test_a_sentence_encoder_keeps_its_own_pooling(make_encoder):
     model = Encoder(folder)
     pieces = model.tokens.windows(["家里停电", "电费太高"])[0]
     first_tokens = model.body(torch.tensor([p.ids for p in pieces])).last_hidden_state[:, 0]
-    assert export(model, pieces)[0].run(pieces) == pytest.approx(
+    assert model.export(pieces)[0].run(pieces) == pytest.approx(
         first_tokens.detach().numpy(), abs=0.05
     )
 

@@ -5,11 +5,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
 import torch
 from torch import nn
+
+from gongdan.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +35,18 @@ class Plan:
     embedding_rate: float | None = None  # for word vectors, in place of the head's rate
 
 
+@cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """The graphics card if it can really compute, else the CPU."""
+    try:
+        if torch.cuda.is_available():
+            # A driver or card too old for this torch may show only when a kernel runs.
+            trial = torch.ones(2, 2, device="cuda")
+            (trial @ trial).sum().item()
+            return torch.device("cuda")
+    except (RuntimeError, AssertionError) as error:
+        log.warning(Message("encoder.gpu_unusable", cause=str(error).partition("\n")[0]))
+    return torch.device("cpu")
 
 
 def mixed_precision() -> AbstractContextManager[object]:
@@ -41,14 +54,17 @@ def mixed_precision() -> AbstractContextManager[object]:
     if device().type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
+        # An older torch cannot say, and trains in float.
+        native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
     return torch.autocast(device().type, torch.bfloat16, enabled=native)
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """Repeatable inside, and the caller's own random numbers undisturbed."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
+    # Cards are counted even under a driver too old to use them.
+    cards = torch.cuda.device_count() if device().type == "cuda" else 0
+    with torch.random.fork_rng(devices=range(cards)):
         torch.manual_seed(seed)
         yield
 
@@ -112,7 +128,10 @@ def train(
                 break
             if now - reported > _SECONDS_BETWEEN_REPORTS:
                 left, reported = (now - started) * (1 - progress) / progress, now
-                log.info("Training: %.0f%% done, %d:%02d left", 100 * progress, *divmod(left, 60))
+                minutes, seconds = divmod(round(left), 60)
+                log.info(
+                    Message("encoder.training", done=progress, minutes=minutes, seconds=seconds)
+                )
         if validate and (best_weights or progress < 1):
             score, stale = validate(), stale + 1
             if score >= best_score:

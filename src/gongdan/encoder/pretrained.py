@@ -1,63 +1,77 @@
-"""A pretrained BERT-family encoder, cut to a depth, with its pooling and an optional head."""
+"""A pretrained BERT-family encoder in torch, cut to a depth, with its pooling and a head."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import torch
 import transformers
-from safetensors import SafetensorError
 from torch import nn
 
-from gongdan.encoder.layouts import LAYOUTS
-from gongdan.encoder.tokens import SECOND_TEXT, TAGS, Piece, Tokens
-from gongdan.errors import SetupError
-from gongdan.text.folding import fold_table
+from gongdan.encoder.checkpoint import Checkpoint
+from gongdan.encoder.export import export
+from gongdan.encoder.onnx_graph import EncoderArrays, Pooling
+from gongdan.encoder.runtime import ServedEncoder
+from gongdan.encoder.tokens import Piece
 
-_LONGEST = 256
+
+def torch_model(checkpoint: Checkpoint, classes: Mapping[type, Any], depth: int) -> Any:
+    """A checkpoint's first layers, as the model of its kind among transformers' own `classes`."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    config = transformers.CONFIG_MAPPING[checkpoint.config["model_type"]].from_dict(
+        # These two can name code to fetch and run.
+        {
+            name: value
+            for name, value in checkpoint.config.items()
+            if name not in ("auto_map", "quantization_config") and not name.startswith("_")
+        }
+    )
+    config.num_hidden_layers = depth
+    return classes[type(config)].from_pretrained(
+        None,
+        config=config,
+        state_dict={name: torch.from_numpy(array) for name, array in checkpoint.weights.items()},
+        dtype=torch.float32,
+        attn_implementation="eager",  # on a CPU, the fused one is several times slower to train
+    )
+
+
+def plain_weights(body: nn.Module) -> dict[str, np.ndarray]:
+    """A torch model's weights as arrays, by name."""
+    return {name: _array(weights) for name, weights in body.state_dict().items()}
 
 
 class Encoder(nn.Module):
-    def __init__(self, folder: Path, depth: int | None = None, plain: bool = False) -> None:
-        """`plain` tunes by the textbook, with dropout and the word embeddings."""
-        super().__init__()
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            config = transformers.AutoConfig.from_pretrained(folder)
-            if config.model_type not in LAYOUTS:
-                raise ValueError(f"it is a {config.model_type}, not one of {', '.join(LAYOUTS)}")
-            self.full_depth: int = config.num_hidden_layers
-            self.depth = config.num_hidden_layers = min(depth or self.full_depth, self.full_depth)
-            # On a CPU, the fused attention is several times slower to train through.
-            self.body = transformers.AutoModel.from_pretrained(
-                folder, config=config, dtype=torch.float32, attn_implementation="eager"
-            )
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder).backend_tokenizer
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            raise SetupError(f"Cannot load {folder} as a BERT-family encoder: {error}") from error
-        self.layout = LAYOUTS[config.model_type]
-        usable = config.max_position_embeddings - self.layout.first_position
-        self.tokens = Tokens(tokenizer.to_str(), min(_LONGEST, usable), fold_table())
-        # Cutting layers leaves the first token with nothing learned to say.
-        self.first_token_pooling = self.depth == self.full_depth and _pools_first_token(folder)
-        self.head: nn.Module = nn.Identity()
-        self.pooled = True  # else one output a token
-        self.width: int = config.hidden_size
+    """An encoder to tune, from a folder or a checkpoint, with at most `depth` layers.
 
-        words = self.body.get_input_embeddings().requires_grad_(plain)
-        self.tags = nn.Parameter(torch.zeros(TAGS, words.embedding_dim))
-        types = getattr(self.body.embeddings, "token_type_embeddings", None)
-        if types is not None and types.num_embeddings > 1:
-            self.tags.data[SECOND_TEXT::2] = types.weight.data[1] - types.weight.data[0]
+    `plain` tunes by the textbook, with dropout and the word embeddings.
+    """
+
+    def __init__(
+        self, source: Path | Checkpoint, depth: int | None = None, plain: bool = False
+    ) -> None:
+        super().__init__()
+        checkpoint = source if isinstance(source, Checkpoint) else Checkpoint.read(source)
+        self.architecture, self.tokens = checkpoint.architecture, checkpoint.tokens
+        full_depth, self.width = self.architecture.depth, self.architecture.width
+        self.depth = min(depth or full_depth, full_depth)
+        self.body = torch_model(checkpoint, transformers.MODEL_MAPPING, self.depth)
+        # Cutting layers leaves the first token with nothing learned to say.
+        self.pooling: Pooling = checkpoint.pooling if self.depth == full_depth else "mean"
+        self.head: nn.Module = nn.Identity()
+        self.tags = nn.Parameter(torch.from_numpy(checkpoint.first_tags()))
+        self.body.get_input_embeddings().requires_grad_(plain)
         for module in self.body.modules():
             if isinstance(module, nn.Dropout) and not plain:
                 module.p = 0.0  # drawing the masks is slow on a CPU, and these runs are short
 
     def forward(self, pieces: Sequence[Piece]) -> torch.Tensor:
+        """The head's output for each piece."""
         states, mask = self.states(pieces)
-        last = states[self.depth]
-        return self.head(self.pool(last, mask) if self.pooled else last[mask]).float()
+        return self.head(self.pool(states[self.depth], mask)).float()
 
     def states(self, pieces: Sequence[Piece]) -> tuple[Sequence[torch.Tensor], torch.Tensor]:
         """The token vectors before the first layer and after each, and the mask of real tokens."""
@@ -71,13 +85,28 @@ class Encoder(nn.Module):
         return output.hidden_states, mask
 
     def pool(self, states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        if self.first_token_pooling:
+        """One vector a piece, from its tokens' vectors."""
+        if self.pooling == "first":
             return states[:, 0]
         return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
+    def export(self, samples: Sequence[Piece]) -> tuple[ServedEncoder, str]:
+        """The encoder that serves without torch, checked against this one, and its format."""
+        head = self.head
+        arrays = EncoderArrays(
+            replace(self.architecture, depth=self.depth),
+            plain_weights(self.body),
+            _array(self.tags),
+            self.tokens,
+            self.pooling,
+            (_array(head.weight), _array(head.bias)) if isinstance(head, nn.Linear) else None,
+        )
+        return export(arrays, samples, self.eval()._outputs)
 
-def _pools_first_token(folder: Path) -> bool:
-    """What a sentence-transformers folder declares; other encoders take the mean."""
-    declared = folder / "1_Pooling" / "config.json"
-    pooling = json.loads(declared.read_bytes()) if declared.is_file() else {}
-    return bool(pooling.get("pooling_mode_cls_token")) or pooling.get("pooling_mode") == "cls"
+    @torch.no_grad()
+    def _outputs(self, pieces: Sequence[Piece]) -> np.ndarray:
+        return _array(torch.cat([self(pieces[at : at + 16]) for at in range(0, len(pieces), 16)]))
+
+
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.detach().cpu().numpy()

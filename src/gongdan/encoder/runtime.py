@@ -26,7 +26,8 @@ Row = Sequence[np.ndarray]  # a network's input: one text, or the two of a pair
 _TOKENS_A_CALL = 512
 
 
-def _session(graph: bytes) -> onnxruntime.InferenceSession:
+def open_session(graph: bytes) -> onnxruntime.InferenceSession:
+    """A session on the CPU that runs each call on one thread."""
     options = onnxruntime.SessionOptions()
     # A call a core is quicker than every core on each call.
     options.intra_op_num_threads = 1
@@ -42,7 +43,7 @@ def _session(graph: bytes) -> onnxruntime.InferenceSession:
 
 class ServedEncoder:
     def __init__(self, graph: bytes, tokens: Tokens) -> None:
-        self.graph, self.tokens, self._session = graph, tokens, _session(graph)
+        self.graph, self.tokens, self._session = graph, tokens, open_session(graph)
         shape = self._session.get_outputs()[0].shape
         self._pooled, self.width = shape[0] != EVERY_TOKEN, int(shape[1])
 
@@ -68,6 +69,13 @@ class ServedEncoder:
 
         parallel.each(run_batch, batches)
         return outputs
+
+    def vectors(self, texts: Sequence[str]) -> np.ndarray:
+        """A unit vector a text; a long text's is the mean over its windows."""
+        pieces, starts = self.tokens.windows(texts)
+        outputs = self.run(pieces)
+        sums = np.add.reduceat(outputs, starts[:-1]) if len(texts) else outputs
+        return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
 
     def save(self, bundle: Bundle, name: str) -> None:
         bundle.files[f"{name}.onnx"] = self.graph
@@ -95,7 +103,7 @@ def stacked(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
 
 class ServedNetwork:
     def __init__(self, graph: bytes) -> None:
-        self.graph, self._session = graph, _session(graph)
+        self.graph, self._session = graph, open_session(graph)
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
         return type(self), (self.graph,)

@@ -15,7 +15,6 @@ import torch
 from torch import nn
 
 from gongdan.encoder import loop
-from gongdan.encoder.export import export
 from gongdan.encoder.gate import Gate, quality
 from gongdan.encoder.pretrained import Encoder
 from gongdan.encoder.stage import Stage, best_of_windows
@@ -24,6 +23,7 @@ from gongdan.learning.calibration import fit_inverse_temperature
 from gongdan.learning.held_out import HeldOut
 from gongdan.learning.metrics import merit
 from gongdan.learning.options import Options
+from gongdan.messages import Message
 
 log = logging.getLogger(__name__)
 
@@ -100,7 +100,7 @@ class _Exits(nn.Module):
 
 def tune_stage(encoder: Encoder, task: Task, options: Options) -> tuple[Stage | None, HeldOut]:
     """The exported stage and its validation scores; no stage if the linear model is as good."""
-    encoder.first_token_pooling = False
+    encoder.pooling = "mean"
     with loop.seeded(options.seed):
         model = _Exits(encoder, task.linear.scores.shape[1])
         task, deadline = _within_budget(model, task, options)
@@ -123,7 +123,7 @@ def tune_stage(encoder: Encoder, task: Task, options: Options) -> tuple[Stage | 
     # From here on, every figure comes from the model that will serve.
     encoder.depth, encoder.head = model.depths[place], model.heads[place]
     rows = task.windows(task.linear.rows)
-    served, number_format = export(encoder, [own[0] for own in rows])
+    served, number_format = encoder.export([own[0] for own in rows])
     unsure = gates[place, share].unsure(linear)
     exported = np.zeros_like(linear)
     starts = np.cumsum([0, *(len(rows[row]) for row in unsure)])
@@ -131,7 +131,7 @@ def tune_stage(encoder: Encoder, task: Task, options: Options) -> tuple[Stage | 
     gate = Gate.fit(linear, exported, truth, inverse_temperature, share, task.ceiling)
     scores = gate.applied(linear, exported)
     if merit(truth, scores.argmax(axis=1)) < merit(truth, linear.argmax(axis=1)):
-        log.warning("The encoder did not improve on `fast`, so the model is `fast` alone")
+        log.warning(Message("encoder.no_improvement"))
         return None, HeldOut(task.linear.rows, linear, {"depth": 0})
     chosen = {"depth": encoder.depth, "encoder_share": share, "epochs": round(epochs, 2)}
     return Stage(served, gate), HeldOut(

@@ -8,7 +8,6 @@ from torch import nn
 
 from gongdan.classify.examples import Examples
 from gongdan.encoder import loop
-from gongdan.encoder.export import export
 from gongdan.encoder.pretrained import Encoder
 from gongdan.encoder.runtime import ServedEncoder
 from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
@@ -47,4 +46,4 @@ def tune(examples: Examples, rows: np.ndarray, options: Options) -> Tuning:
             epochs = loop.train(encoder, loss, lengths, plan)
     encoder.head = nn.Identity()
     weights = torch.vstack([head.weight.T, head.bias]).detach().cpu().numpy()
-    return Tuning(export(encoder, pieces[:: len(pieces) // 200 + 1])[0], weights, round(epochs, 2))
+    return Tuning(encoder.export(pieces[:: len(pieces) // 200 + 1])[0], weights, round(epochs, 2))

@@ -1,8 +1,7 @@
 """Preparing a network's input vectors from the training texts."""
 
-import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +9,8 @@ import torch
 from torch import nn
 
 from gongdan.encoder import loop
+from gongdan.encoder.checkpoint import Checkpoint
+from gongdan.encoder.export import export
 from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
 from gongdan.learning.options import Options
 from gongdan.methods.glove import train_glove
@@ -53,19 +54,13 @@ def _word_vectors(sentences: list[list[str]], kind: str, seed: int) -> WordVecto
 
 
 def encoder_inputs(texts: Sequence[str], options: Options) -> Inputs:
-    from gongdan.encoder.export import export
-    from gongdan.encoder.pretrained import Encoder
-    from gongdan.methods.networks.whole_word_masking import adapt
+    """A frozen encoder's token vectors, after adapting it to `texts` if the settings say so."""
+    checkpoint = Checkpoint.read(encoder_folder(options.encoder or TO_FINE_TUNE))
+    if epochs := options.settings["adapt"]:
+        from gongdan.methods.networks.whole_word_masking import adapt
 
-    folder = encoder_folder(options.encoder or TO_FINE_TUNE)
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as adapted,
-        loop.seeded(options.seed),
-    ):
-        if epochs := options.settings["adapt"]:
-            adapt(folder, texts, Path(adapted), epochs, options.seed, options.halfway)
-            folder = Path(adapted)
-        encoder = Encoder(folder)
-        encoder.pooled = False
-        served, _ = export(encoder, encoder.tokens.cut(texts[:500], LONGEST_QUESTION))
+        with loop.seeded(options.seed):
+            checkpoint = adapt(checkpoint, texts, epochs, options.seed, options.halfway)
+    samples = checkpoint.tokens.cut(texts[:500], LONGEST_QUESTION)
+    served, _ = export(replace(checkpoint.arrays(), pooling="none"), samples)
     return Inputs(EncoderReader(served), served.width)

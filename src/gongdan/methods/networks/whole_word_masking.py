@@ -1,15 +1,18 @@
 """Adapting an encoder to a desk's own texts by whole-word masking."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import torch
 import transformers
+from tokenizers import Tokenizer
 
 from gongdan.encoder import loop
-from gongdan.encoder.pretrained import Encoder
+from gongdan.encoder.checkpoint import Checkpoint
+from gongdan.encoder.pretrained import plain_weights, torch_model
 from gongdan.encoder.tokens import Tokens
+from gongdan.errors import SetupError
 from gongdan.text.folding import tidy
 from gongdan.text.words import tagged
 
@@ -35,21 +38,20 @@ def mask_words(
 
 
 def adapt(
-    source: Path, texts: Sequence[str], target: Path, epochs: float, seed: int, deadline: float
-) -> None:
-    """Write the encoder in `source`, trained further on `texts`, to the folder `target`."""
-    tokens, tokenizer = (
-        Encoder(source, 1).tokens,
-        transformers.AutoTokenizer.from_pretrained(source),
-    )
+    checkpoint: Checkpoint, texts: Sequence[str], epochs: float, seed: int, deadline: float
+) -> Checkpoint:
+    """The encoder, trained further to guess the hidden words of `texts`."""
+    tokens, vocabulary = checkpoint.tokens, Tokenizer.from_str(checkpoint.tokens.description)
+    mask = vocabulary.token_to_id("[MASK]") or vocabulary.token_to_id("<mask>")
+    if mask is None:
+        raise SetupError("methods.no_mask_token")
     worded = list(filter(None, (_words(text, tokens) for text in texts)))
-    model = transformers.AutoModelForMaskedLM.from_pretrained(
-        source, dtype=torch.float32, attn_implementation="eager"
-    )
+    depth = checkpoint.architecture.depth
+    model = torch_model(checkpoint, transformers.MODEL_FOR_MASKED_LM_MAPPING, depth)
     rng = np.random.default_rng(seed)
 
     def loss(rows: loop.Rows) -> torch.Tensor:
-        masked = [mask_words(worded[r], tokenizer.mask_token_id, len(tokenizer), rng) for r in rows]
+        masked = [mask_words(worded[r], mask, vocabulary.get_vocab_size(), rng) for r in rows]
         ids = _padded([tokens.piece(ids).ids for ids, _ in masked])
         labels = _padded([[IGNORED, *labels, IGNORED] for _, labels in masked])
         return model(ids.clamp(min=0), attention_mask=ids != IGNORED, labels=labels).loss
@@ -57,8 +59,7 @@ def adapt(
     lengths = [sum(map(len, words)) for words in worded]
     rate = _LEARNING_RATE * 768 / model.config.hidden_size
     loop.train(model, loss, lengths, loop.Plan(epochs, rate, 32, seed, deadline, head_speed=1))
-    model.save_pretrained(target)
-    tokenizer.save_pretrained(target)
+    return replace(checkpoint, weights=plain_weights(model.base_model))
 
 
 def _words(text: str, tokens: Tokens) -> list[list[int]]:
