@@ -52,7 +52,7 @@ def page(browser, server, expect):
             expect(page.locator("dialog")).to_contain_text(hint)
             page.get_by_label("token").fill(token)
             page.keyboard.press("Enter")
-        expect(page.locator("nav a")).to_have_count(6)
+        expect(page.locator("nav a")).to_have_count(8)
         yield page
         assert (errors, page.title(), page.locator("main img").count()) == ([], "gongdan", 0)
         assert all(url.startswith(str(server.base_url)) for url in requests)

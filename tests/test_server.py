@@ -6,7 +6,7 @@ import threading
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import httpx
 import pytest
@@ -15,18 +15,19 @@ from fastapi.testclient import TestClient
 from servers import CASES, serving
 
 from gongdan import CaseBase, Classifier
+from gongdan.desk.desk import Desk
 from gongdan.desk.feedback import Feedback
 from gongdan.server import limits
 from gongdan.server.app import create_app
-from gongdan.server.desk import Desk
 
 
 @contextmanager
 def client_for(classifier=None, cases=None, **access):
     with (
-        closing(Desk(classifier, cases)) as desk,
+        Desk(classifier=classifier, cases=cases) as desk,
         TestClient(create_app(desk, **access), base_url="http://localhost:8000") as client,
     ):
+        desk.start()
         client.desk = desk
         yield client
 
@@ -93,7 +94,7 @@ def test_calls_that_arrive_together_each_get_their_own_answer(client):
 def test_only_a_classifier_or_only_a_base(model, run, tmp_path):
     with client_for(shutil.copytree(model, tmp_path / "m")) as client:
         assert post(client, "/triage", text="家里停电")["similar"] is None
-        assert "--cases" in client.post("/search", json={"text": "停电"}).json()["detail"]
+        assert "no case base" in client.post("/search", json={"text": "停电"}).json()["detail"]
         assert (client.get("/review").json()["total"], client.get("/history").json()) == (0, [])
         post(client, "/corrections", text="发票开错", label="电费")
     write_csv(tmp_path / "t.csv", ["text", "label"], zip(*tickets(99), strict=True))
@@ -165,7 +166,7 @@ def test_limits_and_malformed_requests(client, monkeypatch):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", b" " * (2 << 20))
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr("gongdan.desk.uploads.MAX_UNPACKED_BYTES", 1 << 20)
     huge = b" " * (limits.BODY_BYTES + 1)
     for path, body, status, cause in [
         ("/classify", huge, 413, "16 MB"),
@@ -219,7 +220,7 @@ def test_any_other_address_needs_the_token(model, run):
     with client_for(
         model, host="0.0.0.0", token="open-sesame", allowed_hosts=["desk.lan"]
     ) as client:
-        paths = set(client.get("/openapi.json").json()["paths"]) - {"/health"}
+        paths = set(client.get("/openapi.json").json()["paths"]) - {"/health", "/sign-in"}
         wrong = {"authorization": "Bearer open"}
         assert {client.post(path, headers=wrong).status_code for path in paths} == {401}
         assert client.get("/static/../status").status_code in (401, 404)
@@ -264,7 +265,7 @@ def test_a_retrained_model_is_taken_up_without_dropping_a_request(model, tmp_pat
     retrained = Classifier().fit(texts, [f"新{label}" for label in labels])
     with client_for(folder) as client:
         (folder / "gongdan.json").write_bytes(b"{")
-        client.desk.classifier.refresh()
+        client.desk.served_classifier.refresh()
         assert post(client, "/classify", text="家里停电")["predicted"] == "停电"
         shutil.rmtree(folder)
         saving = threading.Thread(target=retrained.save, args=[folder])

@@ -8,14 +8,16 @@ from gongdan.errors import GongdanError
 if TYPE_CHECKING:
     from gongdan.cases.case_base import CaseBase
     from gongdan.classify.classifier import Classifier
+    from gongdan.desk.desk import Desk
     from gongdan.hotspots.repeats import find_repeats
     from gongdan.match.matcher import Matcher
     from gongdan.store.case import Case
 
-__all__ = ["Case", "CaseBase", "Classifier", "GongdanError", "Matcher", "find_repeats"]
+__all__ = ["Case", "CaseBase", "Classifier", "Desk", "GongdanError", "Matcher", "find_repeats"]
 
 # Imported on first use, so that `gongdan --help` loads no numerical library.
 _HOMES = {
+    "Desk": "gongdan.desk.desk",
     "Case": "gongdan.store.case",
     "Matcher": "gongdan.match.matcher",
     "find_repeats": "gongdan.hotspots.repeats",

@@ -46,6 +46,14 @@ class TooLargeError(InputError):
     """A file is past a stated limit."""
 
 
+class AccessError(GongdanError):
+    """A password or token is missing or wrong."""
+
+
+class ForbiddenError(GongdanError):
+    """The caller's role does not allow this."""
+
+
 class BusyError(GongdanError):
     """The server has as much of this work waiting as it takes."""
 

@@ -63,7 +63,7 @@ def demo(
     print(f"\n== The desk. Try uploading {folder / 'today.csv'}")
     for sample in ("faults.csv", "farming.csv", "power.csv"):
         add(desk := str(folder / "desk.db"), folder / sample)
-    return serve(model, desk, port=port, open_page=True)
+    return serve(classifier=model, cases=desk, port=port, open_page=True)
 
 
 def _new_folder(asked: Path | None) -> Path:

@@ -1,46 +1,57 @@
+"""The `serve` command."""
+
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 from gongdan.cli import options
+from gongdan.cli.output import say
 
 app = Typer()
 
 
-@app.command()
+@app.command(help=say("cli_serve.help"))
 def serve(
-    classifier: Annotated[Path | None, Option(metavar="MODEL", help="From train.")] = None,
-    cases: Annotated[str | None, Option(metavar="BASE", help="A file or a PostgreSQL URL.")] = None,
+    folder: Annotated[Path | None, Argument(metavar="[DESK]", help=say("cli_serve.desk"))] = None,
+    classifier: Annotated[
+        Path | None, Option(metavar="MODEL", help=say("cli_serve.classifier"))
+    ] = None,
+    cases: Annotated[str | None, Option(metavar="BASE", help=say("cli_serve.cases"))] = None,
     matcher: options.MatcherFolder = None,
     corrections: options.Corrections = None,
-    host: Annotated[str, Option(help="Any but a loopback address needs a token.")] = "127.0.0.1",
+    database: Annotated[str | None, Option(metavar="URL", help=say("cli_serve.database"))] = None,
+    host: Annotated[str, Option(help=say("cli_serve.host"))] = "127.0.0.1",
     port: options.Port = 8000,
     token: Annotated[
-        str | None, Option(envvar="GONGDAN_TOKEN", help="What callers must send.")
+        str | None, Option(envvar="GONGDAN_TOKEN", help=say("cli_serve.token"))
     ] = None,
     allow_host: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Another name that callers use; repeatable.")
+        list[str] | None, Option(metavar="NAME", help=say("cli_serve.allow_host"))
     ] = None,
-    open_page: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
+    open_page: Annotated[bool, Option("--open", help=say("cli_serve.open"))] = False,
 ) -> None:
-    """Serve the HTTP API and the desk's web page."""
     import threading
     import webbrowser
-    from contextlib import closing
 
-    from gongdan.server.app import check_access, create_app
-    from gongdan.server.desk import Desk
+    from gongdan.desk.desk import Desk
+    from gongdan.server.app import create_app
     from gongdan.server.running import listen, run
 
     def ready(address: str) -> None:
-        print(f"Serving on {address} (Ctrl+C stops it)", flush=True)
+        print(say("cli_serve.serving", address=address), flush=True)
         if open_page:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    check_access(host, token)
-    with (
-        closing(Desk(classifier, cases, matcher, corrections)) as desk,
-        listen(host, port) as listener,
-    ):
-        run(create_app(desk, host, token, allow_host or ()), listener, ready)
+    with Desk(
+        folder,
+        classifier=classifier,
+        cases=cases,
+        matcher=matcher,
+        corrections=corrections,
+        database=database,
+    ) as desk:
+        application = create_app(desk, host, token, allow_host or ())
+        with listen(host, port) as listener:
+            desk.start()
+            run(application, listener, ready)

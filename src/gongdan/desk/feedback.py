@@ -30,6 +30,12 @@ class Feedback:
         with self._database.reading() as reader:
             return reader.journal.notes(kind, offset, limit)
 
+    def page(self, kind: str, offset: int, limit: int) -> dict[str, Any]:
+        """How many notes of a kind there are, and some of them, oldest first."""
+        total = self.counts()[kind]
+        notes = self.notes(kind, offset, limit) if total else []
+        return {"total": total, "items": [note.value | {"time": note.time} for note in notes]}
+
     def queue(self, kind: str, waiting: Iterable[Mapping[str, Any]]) -> int:
         """Keep tickets for review, or questions for an answer. Returns how many were new."""
         listed = list(waiting)

@@ -62,6 +62,7 @@ class Message:
             if isinstance(value, list | tuple):
                 comma = ", " if language == Language.ENGLISH else "、"
                 return comma.join(str(worded(item)) for item in value)
+            value = getattr(value, "message", value)  # an error, given as a cause
             return value.say(language, terminal=terminal) if isinstance(value, Message) else value
 
         values = {name: worded(value) for name, value in self.values.items()}
@@ -114,8 +115,8 @@ def _topic(language: Language, topic: str) -> dict[str, Any]:
 def _stored(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [*map(_stored, value)]
-    if isinstance(value, Message):
-        return value.as_dict()
+    if isinstance(message := getattr(value, "message", value), Message):
+        return message.as_dict()
     return value if isinstance(value, int | float) else without_passwords(str(value))
 
 

@@ -10,19 +10,51 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, PlainTextResponse
 from prometheus_client import CollectorRegistry, Gauge, ProcessCollector, generate_latest
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.staticfiles import StaticFiles
 
 from gongdan import errors
-from gongdan.desk.feedback import Feedback
-from gongdan.server import answers, cases, feedback, shapes, sheets
-from gongdan.server.desk import Desk
-from gongdan.server.direct import as_json
-from gongdan.server.guard import Guard, is_loopback
-from gongdan.store.journal import CORRECTION, MARK, QUESTION, REVIEW
+from gongdan.desk.desk import Desk
+from gongdan.messages import Language, Message, catalogue
+from gongdan.server import (
+    account_routes,
+    answer_routes,
+    batch_routes,
+    case_routes,
+    history_routes,
+    hotspot_routes,
+    job_routes,
+    labelling_routes,
+    model_routes,
+    question_routes,
+    review_routes,
+    shapes,
+    ticket_routes,
+    upkeep_routes,
+)
+from gongdan.server.calls import Speaking, Who, on
+from gongdan.server.guard import Guard, is_loopback, refusal
 
 _STATIC = Path(__file__).parent / "static"
+_ROUTES = (
+    answer_routes,
+    ticket_routes,
+    batch_routes,
+    review_routes,
+    case_routes,
+    question_routes,
+    history_routes,
+    hotspot_routes,
+    labelling_routes,
+    model_routes,
+    upkeep_routes,
+    job_routes,
+    account_routes,
+)
 _STATUSES = (
+    (errors.AccessError, 401),
+    (errors.ForbiddenError, 403),
     (errors.NotFoundError | errors.NoBaseError, 404),
     (errors.ConflictError, 409),
     (errors.TooLargeError, 413),
@@ -30,26 +62,27 @@ _STATUSES = (
     (errors.InputError | errors.OutputError, 422),
     (errors.GongdanError, 503),
 )
+_HTTP_CODES = {404: "server.no_route", 405: "server.wrong_method"}
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
-    status: {"model": shapes.Problem, "description": "`detail` names the cause."}
+    status: {"model": shapes.Refusal, "description": "`detail` names the cause."}
     for status in ("4XX", 422, 503)
 }
 
 
-def check_access(host: str, token: str | None) -> None:
-    if not (token or is_loopback(host)):
-        raise errors.InputError(
-            f"Listening on {host or 'every address'} lets other machines in, so it needs a token. "
-            "Set the environment variable GONGDAN_TOKEN to a long random word, or give --token."
-        )
+def check_access(desk: Desk, host: str, token: str | None) -> None:
+    """Refuse to let other machines in while anyone could do anything."""
+    desk.accounts.refresh()
+    if not (token or is_loopback(host) or desk.accounts.exist):
+        raise errors.InputError("server.open_to_all", host=host or "0.0.0.0")
     if token and not (token.isascii() and token.isprintable() and " " not in token):
-        raise errors.InputError("A token may hold only ASCII letters, digits and marks.")
+        raise errors.InputError("server.bad_token")
 
 
 def create_app(
     desk: Desk, host: str = "127.0.0.1", token: str | None = None, allowed_hosts: Iterable[str] = ()
 ) -> FastAPI:
-    check_access(host, token)
+    """The API and the page of a desk that has been started."""
+    check_access(desk, host, token)
     # FastAPI's own documentation pages load scripts from the internet.
     app = FastAPI(
         title="gongdan",
@@ -62,9 +95,14 @@ def create_app(
     )
     registry = _registry(desk)
     app.add_middleware(
-        Guard, host=host, allowed_hosts=allowed_hosts, token=token, registry=registry
+        Guard,
+        host=host,
+        allowed_hosts=allowed_hosts,
+        token=token,
+        accounts=desk.accounts,
+        registry=registry,
     )
-    for kind in (errors.GongdanError, RequestValidationError, ClientDisconnect):
+    for kind in (errors.GongdanError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _problem)
 
     @app.get("/health")
@@ -72,12 +110,22 @@ def create_app(
         """Answers as long as the process does. /status also tries the database."""
         return {"status": "ok"}
 
-    for part in (answers, cases, feedback, sheets):
-        app.include_router(part.routes(desk), tags=[part.__name__.rpartition(".")[2]])
+    for part in _ROUTES:
+        app.include_router(
+            part.routes(desk), tags=[part.__name__.rpartition(".")[2].removesuffix("_routes")]
+        )
 
     @app.get("/status", response_model=shapes.Status)
-    async def status() -> Any:
-        return await desk.run("quick", _status, desk)
+    @on("quick")
+    def status(who: Who) -> Any:
+        """What the desk has, what is waiting, and who is asking."""
+        caller = {"name": who.name, "role": who.role, "signed_in": who.expires is not None}
+        return desk.status() | {"caller": caller}
+
+    @app.get("/messages", include_in_schema=False)
+    @on("quick")
+    def messages(language: Speaking) -> dict[str, str]:
+        return {code: text for code, text in catalogue(language).items() if code.startswith("page")}
 
     @app.get("/metrics", response_class=PlainTextResponse)
     async def metrics() -> Response:
@@ -95,35 +143,42 @@ def create_app(
     return app
 
 
-async def _problem(_: Request, error: Exception) -> Response:
-    status, detail = 400, "The request ended early."
+async def _problem(request: Request, error: Exception) -> Response:
+    status, message = 400, Message("server.ended_early")
     if isinstance(error, RequestValidationError):
-        causes = (f"{'.'.join(map(str, e['loc']))[:200]}: {e['msg']}" for e in error.errors()[:5])
-        status, detail = 422, "; ".join(causes)
+        status, message = (
+            422,
+            Message("server.malformed", causes=[*map(_cause, error.errors()[:5])]),
+        )
     elif isinstance(error, errors.GongdanError):
-        status, detail = next(s for kind, s in _STATUSES if isinstance(error, kind)), str(error)
-    return as_json({"detail": detail.encode("utf-8", "replace").decode("utf-8")}, status)
+        status, message = next(s for kind, s in _STATUSES if isinstance(error, kind)), error.message
+    elif isinstance(error, HTTPException):
+        status, detail = error.status_code, error.detail
+        message = (
+            detail
+            if isinstance(detail, Message)
+            else Message(_HTTP_CODES.get(status, "server.unparsed"))
+        )
+    response = refusal(request.scope, status, message)
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response
 
 
-def _status(desk: Desk) -> shapes.Status:
-    router, base = desk.router if desk.classifier else None, desk.cases
-    tickets = desk.corrections.counts() if router else {}
-    hits = {} if base is None else Feedback(base.database).counts()
-    return {
-        "categories": router.categories_.names if router else None,
-        "method": router.method if router else None,
-        "cases": None if base is None else base.browse(limit=0)[0],
-        "columns": [] if base is None else base.columns,
-        "review": tickets.get(REVIEW, 0),
-        "corrections": tickets.get(CORRECTION, 0),
-        "corrections_apart": base is not None and desk.corrections_base is not base,
-        "questions": hits.get(QUESTION, 0),
-        "marks": hits.get(MARK, 0),
-    }
+def _cause(error: dict[str, Any]) -> Message:
+    """What pydantic found wrong with one field."""
+    field, context = ".".join(map(str, error["loc"]))[:200], error.get("ctx", {})
+    if isinstance(context.get("error"), errors.GongdanError):
+        return context["error"].message
+    code = f"request.{error['type']}"
+    if code not in catalogue(Language.ENGLISH):
+        code = "request.invalid"
+    return Message(code, **context, field=field)
 
 
 def _registry(desk: Desk) -> CollectorRegistry:
     ProcessCollector(registry=(registry := CollectorRegistry()))
     loads = Gauge("gongdan_model_loads", "Times a model was loaded.", registry=registry)
-    loads.set_function(lambda: sum(one.loads for one in (desk.classifier, desk.matcher) if one))
+    loads.set_function(
+        lambda: sum(one.loads for one in (desk.served_classifier, desk.served_matcher) if one)
+    )
     return registry

@@ -6,6 +6,7 @@ from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
+from gongdan.errors import InputError
 from gongdan.server import limits
 from gongdan.store.case import MAX_ID_CHARACTERS
 
@@ -20,6 +21,11 @@ Where = Annotated[
 Hits = Annotated[int, Field(ge=1, le=limits.HITS)]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]
 Limit = Annotated[int, Query(ge=1, le=limits.PAGE)]
+BYTES = {
+    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+}
+DOWNLOAD: dict[int | str, dict[str, Any]] = {200: BYTES}
+Format = Literal["xlsx", "csv"]
 Remember = Annotated[bool, Field(description="Keep what was not settled, for the page.")]
 
 
@@ -48,7 +54,7 @@ class Searches(ManyTexts):
     @model_validator(mode="after")
     def _within_limit(self) -> Self:
         if self.k * len(self.texts) > limits.HITS_A_BATCH:
-            raise ValueError(f"k times the number of texts may be at most {limits.HITS_A_BATCH:,}")
+            raise InputError("request.too_many_hits", most=limits.HITS_A_BATCH)
         return self
 
 
@@ -84,7 +90,7 @@ class CaseContent(Body):
     @model_validator(mode="after")
     def _own_names_are_free(self) -> Self:
         if {"id", "text", "answer"} & {name.strip() for name in self.fields}:
-            raise ValueError("no field may be named id, text or answer")
+            raise InputError("request.reserved_field")
         return self
 
 
@@ -118,8 +124,11 @@ class Mark(Body):
     right: bool
 
 
-class Problem(TypedDict):
+class Refusal(TypedDict):
+    """`detail` is in the caller's language; `code` is the same in any."""
+
     detail: str
+    code: str
 
 
 class Decision(TypedDict):
@@ -207,6 +216,8 @@ class Status(TypedDict):
     corrections_apart: bool
     questions: int
     marks: int
+    folder: bool
+    caller: dict[str, Any]
 
 
 class Sheet(TypedDict):

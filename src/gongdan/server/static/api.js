@@ -1,35 +1,68 @@
-// Calling the server, and asking for its token when it wants one.
-import { h, openDialog, say, toast } from "./dom.js";
+// Calling the server, and signing in when it asks.
+import { dropDrafts, h, labelled, openDialog, toast } from "./dom.js";
+import { language, say } from "./words.js";
 
 export const desk = { status: null, onchange: () => {} };
-let asking;
+export const isAdmin = () => desk.status.caller.role === "admin";
+export const keepToken = (token) => localStorage.setItem("token", token);
+let signingIn;
 
 function askForToken() {
-  const refused = sessionStorage.getItem("token") !== null;
   const input = h("input", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*", "aria-label": "token" });
-  const hint = refused
-    ? h("p.error", say("That token was not accepted.", "令牌不正确。"))
-    : h("p.soft", say("Ask whoever started this server.", "请向启动本服务的同事索取。"));
-  const keep = async () => sessionStorage.setItem("token", input.value.trim());
-  const dialog = openDialog(say("Access token", "访问令牌"), keep, say("Enter", "进入"), hint, input);
-  return new Promise((closed) => dialog.addEventListener("close", closed)).then(() => (asking = null));
+  const hint = localStorage.getItem("token") ? h("p.error", say("page_accounts.token_refused")) : h("p.soft", say("page_accounts.token_hint"));
+  return openDialog(say("page_accounts.token"), () => keepToken(input.value.trim()), say("page_accounts.enter"), hint, input);
 }
 
-async function send(path, body) {
-  const token = sessionStorage.getItem("token");
-  const headers = token ? { authorization: `Bearer ${token}` } : {};
+function askForPassword() {
+  const name = h("input", { required: true, autocomplete: "username" });
+  const password = h("input", { type: "password", required: true, autocomplete: "current-password" });
+  return openDialog(say("page_accounts.sign_in"), () => signIn(name.value, password.value), say("page_accounts.sign_in"),
+    labelled(say("page_accounts.name"), name), labelled(say("page_accounts.password"), password), h("p.soft", say("page_accounts.lost_password")));
+}
+
+export async function signIn(name, password) {
+  keepToken((await api("sign-in", { name, password })).token);
+}
+
+export async function signOut() {
+  await api("sign-out", {});
+  localStorage.removeItem("token");
+  dropDrafts();
+  location.reload();
+}
+
+const SIGN_IN = { "server.sign_in": askForPassword, "server.needs_token": askForToken };
+
+/** A refusal is thrown with the server's words as its `message`, and its `status`, `code` and `values`. */
+async function send(path, body, method = body ? "POST" : "GET") {
+  await (path === "sign-in" || signingIn);
+  const token = localStorage.getItem("token");
+  const headers = { "accept-language": language, ...(token && { authorization: `Bearer ${token}` }) };
   const isJson = body && !(body instanceof Blob);
   if (isJson) headers["content-type"] = "application/json";
-  const request = { method: body ? "POST" : "GET", headers, body: isJson ? JSON.stringify(body) : body };
-  const response = await fetch(path, request).catch(() => {
-    throw new Error(say("The server cannot be reached. Try again.", "连不上服务器，请重试。"));
+  const response = await fetch(path, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(() => {
+    throw new Error(say("page.unreachable"));
   });
-  if (response.status === 401) return (asking ??= askForToken()).then(() => send(path, body));
-  if (!response.ok) throw new Error(say("", "未能完成：") + (await response.json()).detail);
-  return response;
+  if (response.ok) return response;
+  // A proxy answers with a page of its own.
+  const refusal = await response.json().catch(() => ({}));
+  if (!(refusal.code in SIGN_IN)) {
+    const message = typeof refusal.detail === "string" ? refusal.detail : say("page.bad_answer", { status: response.status });
+    throw Object.assign(new Error(message), refusal, { status: response.status });
+  }
+  // The call waits for the sign-in and is then sent again, so a session's end loses no edit.
+  if (token === localStorage.getItem("token")) {
+    signingIn ??= new Promise((closed) => SIGN_IN[refusal.code]().addEventListener("close", closed)).then(() => (signingIn = null));
+  }
+  return send(path, body, method);
 }
 
-export const api = async (path, body) => (await send(path, body)).json();
+export async function api(path, body, method) {
+  const response = await send(path, body, method);
+  return response.json().catch(() => {
+    throw new Error(say("page.bad_answer", { status: response.status }));
+  });
+}
 
 export async function download(path, name) {
   const href = URL.createObjectURL(await (await send(path)).blob());
@@ -42,7 +75,7 @@ export async function refreshStatus() {
   desk.onchange();
 }
 
-/** Makes a change and offers to undo it. Returns the function that undoes it. */
+/** Makes a change that the history records, and offers to undo it. Returns the function that undoes it. */
 export async function change(path, body, message, redraw = () => {}) {
   const { change: number } = await api(path, body);
   const of = /^(corrections|review)/.test(path) ? "corrections" : "cases";
@@ -55,6 +88,6 @@ export async function change(path, body, message, redraw = () => {}) {
 
 export async function undoChange(number, of) {
   await api(`history/${number}/undo?of=${of}`, {});
-  toast(say("Undone", "已撤销"));
+  toast(say("page.undone"));
   await refreshStatus();
 }
