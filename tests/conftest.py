@@ -7,6 +7,7 @@ import sys
 from dataclasses import dataclass
 
 import pytest
+from browsing import browser, expect, visit  # noqa: F401
 from databases import location, new_location, postgres  # noqa: F401
 from hypothesis import HealthCheck, settings
 

@@ -41,7 +41,7 @@ async function send(path, body, method = body ? "POST" : "GET") {
   const isJson = body && !(body instanceof Blob);
   if (isJson) headers["content-type"] = "application/json";
   const response = await fetch(path, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(() => {
-    throw new Error(say("page.unreachable"));
+    throw Object.assign(new Error(say("page.unreachable")), { status: 0 });
   });
   if (response.ok) return response;
   // A proxy answers with a page of its own.
@@ -60,7 +60,7 @@ async function send(path, body, method = body ? "POST" : "GET") {
 export async function api(path, body, method) {
   const response = await send(path, body, method);
   return response.json().catch(() => {
-    throw new Error(say("page.bad_answer", { status: response.status }));
+    throw Object.assign(new Error(say("page.bad_answer", { status: response.status })), { status: response.status });
   });
 }
 

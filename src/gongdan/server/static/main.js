@@ -68,7 +68,10 @@ function enter() {
   views[shown]?.enter?.(new URLSearchParams(location.hash.split("?")[1]));
 }
 
-window.addEventListener("unhandledrejection", (event) => toast(event.reason.message, { error: true }));
+window.addEventListener("unhandledrejection", (event) => {
+  toast(event.reason.message, { error: true });
+  if (event.reason.status !== undefined) event.preventDefault(); // a refusal is no fault of the page's
+});
 document.documentElement.lang = language;
 await connect();
 await Promise.all(GROUPS.flatMap(Object.keys).map(async (name) => (views[name] = (await import(`./views/${name}.js`)).default())));
