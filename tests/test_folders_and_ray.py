@@ -10,7 +10,7 @@ import pytest
 from conftest import question_pairs, read_csv, tickets, write_csv
 from servers import CASES
 
-from gongdan import CaseBase, Matcher
+from gongdan import CaseBase, GongdanError, Matcher
 from gongdan.engines.on_ray import ray_engine
 from gongdan.tables.reader import read_table
 
@@ -96,3 +96,16 @@ def test_a_worker_that_dies_loses_and_repeats_no_row(folder, tmp_path):
         batches = list(engine(partial(numbers, tmp_path / "died"), read_table(folder), 250))
     assert (tmp_path / "died").exists()
     assert [number for batch in batches for number in batch] == list(range(len(ROWS)))
+
+
+@pytest.mark.ray
+def test_a_batch_that_always_kills_its_worker_ends_the_run(tmp_path):
+    def fatal(attempts, batch):
+        with attempts.open("ab") as file:
+            file.write(b".")
+        os._exit(1)
+
+    table = read_table(write_csv(tmp_path / "t.csv", ["text"], [["停电"]]))
+    with pytest.raises(GongdanError, match="keep dying"), ray_engine(1) as engine:
+        list(engine(partial(fatal, tmp_path / "attempts"), table, 250))
+    assert 2 <= (tmp_path / "attempts").stat().st_size <= 4

@@ -54,4 +54,11 @@ def test_feedback_and_history(saved):
             for kind in NOTE_KINDS
         }
         assert notes == expected.get("notes", {kind: [] for kind in NOTE_KINDS})
-        assert len(base.history()) == len(expected.get("history", []))
+        history = base.history()
+        assert all(row.pop("who") is row.pop("undone_by") is None for row in history)
+        after = [entry.pop("after") for row in history for entry in row["earlier"]]
+        assert history == expected.get("history", [])
+        assert [value and value["text"] for value in after] in (
+            [],
+            ["玉米怎么施肥", "家里停电", None, "花生怎么除草"],
+        )

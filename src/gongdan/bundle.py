@@ -1,8 +1,9 @@
 """A saved model: a folder of JSON, safetensors and ONNX files under a checksummed manifest."""
 
 import json
-import shutil
+import time
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, Self
@@ -11,11 +12,14 @@ import numpy as np
 import safetensors.numpy
 
 from gongdan.errors import OutputError, StorageError
-from gongdan.files import PathLike, sibling, unwritable
+from gongdan.files import PathLike, discard, drafted, hidden_beside, patiently, sibling
+from gongdan.messages import Message
 
 FORMAT_VERSION = 3
 MANIFEST = "gongdan.json"
 _SYSTEM_FILES = {"desktop.ini", "Thumbs.db", ".DS_Store"}
+_KINDS = {"classifier": "bundle.classifier", "matcher": "bundle.matcher"}
+_LOAD_ATTEMPTS = 4
 
 
 @dataclass
@@ -26,58 +30,45 @@ class Bundle:
     files: dict[str, bytes] = field(default_factory=dict)
 
     def put_json(self, name: str, value: object) -> None:
+        """Add the file `name`.json."""
         self.files[f"{name}.json"] = json.dumps(value, ensure_ascii=False, indent=1).encode("utf-8")
 
     def json(self, name: str) -> Any:
+        """What `put_json` stored."""
         return json.loads(self.files[f"{name}.json"])
 
     def put_arrays(self, name: str, **arrays: np.ndarray) -> None:
+        """Add the file `name`.safetensors."""
         contiguous = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
         self.files[f"{name}.safetensors"] = safetensors.numpy.save(contiguous)
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
+        """What `put_arrays` stored."""
         return safetensors.numpy.load(self.files[f"{name}.safetensors"])
 
     def save(self, folder: PathLike) -> None:
         """Write the folder aside and rename it into place; an earlier model survives a failure."""
         check_replaceable(Path(folder), self.kind)
         target = Path(folder).resolve()
-        draft, earlier = sibling(target), sibling(target)
         manifest = {
             "format_version": FORMAT_VERSION,
             "kind": self.kind,
             "crc32": {name: zlib.crc32(content) for name, content in self.files.items()},
         }
-        try:
-            draft.mkdir(parents=True)
+        with drafted(target, lambda draft: _swap(draft, target)) as draft:
+            draft.mkdir()
             for name, content in self.files.items():
                 (draft / name).write_bytes(content)
             (draft / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-            if target.exists():
-                target.rename(earlier)
-            draft.rename(target)
-        except OSError as error:
-            raise unwritable(Path(folder), error) from error
-        finally:
-            if earlier.exists() and not target.exists():
-                earlier.rename(target)
-            shutil.rmtree(draft, ignore_errors=True)
-            shutil.rmtree(earlier, ignore_errors=True)
 
     @classmethod
     def load(cls, folder: PathLike, kind: str) -> Self:
-        path = Path(folder)
-        found, checksums = _manifest(path)
-        if found != kind:
-            raise StorageError(f"{path} holds a {found}, and this needs a {kind}.")
-        files = {}
-        for name, checksum in checksums.items():
-            if not (path / name).is_file():
-                raise _damaged(path, f"{name} is missing")
-            files[name] = (path / name).read_bytes()
-            if zlib.crc32(files[name]) != checksum:
-                raise _damaged(path, f"{name} has changed since it was saved")
-        return cls(kind, files)
+        """Read and check a model of this kind. It changes nothing, and may overlap a save."""
+        for _ in range(_LOAD_ATTEMPTS - 1):
+            with suppress(StorageError, OSError):  # a save may have swapped the folder meanwhile
+                return cls(kind, _read(Path(folder), kind))
+            time.sleep(0.02)
+        return cls(kind, _read(Path(folder), kind))
 
 
 class Saved(Protocol):
@@ -92,49 +83,105 @@ class Saved(Protocol):
 
 
 def kind_of(folder: Path) -> str:
-    return _manifest(folder)[0]
+    """Which job a saved model does."""
+    return _manifest(_present(folder))[0]
 
 
 def check_replaceable(folder: Path, kind: str) -> None:
-    """Saving may replace an empty folder, or a model of the same kind and nothing else."""
+    """Saving may replace an empty folder, or a model of the same kind and nothing else.
+
+    If an earlier save was killed half-way, this puts back the model that it had set aside.
+    """
+    _put_back(folder.resolve())
     if not folder.exists():
         return
     if not folder.is_dir():
-        raise OutputError(f"{folder} is a file, and a model is a folder. Choose another path.")
+        raise OutputError("bundle.is_file", folder=folder)
     present = {entry.name for entry in folder.iterdir()} - _SYSTEM_FILES
     if MANIFEST in present:
         try:
             found, checksums = _manifest(folder)
         except StorageError as error:
-            raise OutputError(
-                f"{folder} holds a model that cannot be read, so it is not replaced. "
-                "Delete the folder or choose another path."
-            ) from error
+            raise OutputError("bundle.unreadable", folder=folder) from error
         if found != kind:
-            raise OutputError(f"{folder} holds a {found}, not a {kind}. Choose another path.")
+            raise OutputError(
+                "bundle.holds_other", folder=folder, found=_named(found), kind=_named(kind)
+            )
         present -= {MANIFEST, *checksums}
     if present:
-        raise OutputError(
-            f"{folder} holds files that are not part of a model ({min(present)}). "
-            "Choose a new or empty folder."
+        raise OutputError("bundle.other_files", folder=folder, name=min(present))
+
+
+def _aside(target: Path) -> Path:
+    """Where the earlier model lies between the two renames of a save."""
+    return hidden_beside(target, ".old")
+
+
+def _swap(draft: Path, target: Path) -> None:
+    """No system renames one folder over another, so this takes two steps."""
+    aside = _aside(target)
+    try:
+        if target.exists():
+            _retire(aside, target)
+            target.rename(aside)
+        draft.rename(target)
+    except BaseException:
+        _put_back(target)
+        raise
+    _retire(aside, target)
+
+
+def _retire(aside: Path, target: Path) -> None:
+    """Renamed before it is deleted, so that half of it is never taken for the earlier model."""
+    with suppress(OSError):
+        aside = aside.rename(sibling(target))
+    discard(aside)
+
+
+def _put_back(target: Path) -> None:
+    if (found := _present(target)) != target:
+        with suppress(OSError):  # it can still be loaded from where it is
+            patiently(lambda: target.exists() or found.rename(target))
+
+
+def _present(folder: Path) -> Path:
+    """The folder, or the earlier model if a save is, or was killed, between its renames."""
+    if not folder.exists() and ((aside := _aside(folder.resolve())) / MANIFEST).is_file():
+        return aside
+    return folder
+
+
+def _read(folder: Path, kind: str) -> dict[str, bytes]:
+    found, checksums = _manifest(source := _present(folder))
+    if found != kind:
+        raise StorageError(
+            "bundle.wrong_kind", folder=folder, found=_named(found), kind=_named(kind)
         )
+    files = {}
+    for name, checksum in checksums.items():
+        if not (source / name).is_file():
+            raise StorageError("bundle.file_missing", folder=folder, name=name)
+        files[name] = (source / name).read_bytes()
+        if zlib.crc32(files[name]) != checksum:
+            raise StorageError("bundle.file_changed", folder=folder, name=name)
+    return files
 
 
 def _manifest(folder: Path) -> tuple[str, dict[str, int]]:
     if not (folder / MANIFEST).is_file():
-        cause = f"has no {MANIFEST}" if folder.exists() else "does not exist"
-        raise StorageError(f"{folder} {cause}. Give the model folder that training wrote.")
+        code = "bundle.no_manifest" if folder.exists() else "bundle.no_folder"
+        raise StorageError(code, folder=folder, name=MANIFEST)
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
-            raise StorageError(f"{folder} was saved by a newer gongdan. Upgrade gongdan to use it.")
-        kind, checksums = manifest["kind"], dict(manifest["crc32"])
+            raise StorageError("bundle.newer", folder=folder)
+        kind, checksums = str(manifest["kind"]), dict(manifest["crc32"])
     except (ValueError, KeyError, TypeError) as error:
-        raise _damaged(folder, f"{MANIFEST} cannot be read") from error
+        raise StorageError("bundle.bad_manifest", folder=folder, name=MANIFEST) from error
     if f"{kind}.json" not in checksums or any(Path(name).name != name for name in checksums):
-        raise _damaged(folder, f"{MANIFEST} lists the wrong files")
+        raise StorageError("bundle.wrong_files", folder=folder, name=MANIFEST)
     return kind, checksums
 
 
-def _damaged(folder: Path, cause: str) -> StorageError:
-    return StorageError(f"The model {folder} is damaged: {cause}. Copy it again or retrain it.")
+def _named(kind: str) -> Message | str:
+    return Message(_KINDS[kind]) if kind in _KINDS else kind

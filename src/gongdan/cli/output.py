@@ -14,6 +14,7 @@ def say(code: str, /, **values: Any) -> str:
 
 
 def show(as_json: bool, result: object, lines: Iterable[str]) -> None:
+    """Print `result` for a program, or `lines` for a person."""
     if as_json:
         # Escapes keep the JSON whole when the console's code page is not UTF-8.
         print(json.dumps(result, ensure_ascii=sys.stdout.encoding != "utf-8", default=str))
@@ -22,7 +23,8 @@ def show(as_json: bool, result: object, lines: Iterable[str]) -> None:
 
 
 def percent(share: float | None) -> str:
-    return "not measured" if share is None else f"{share:.1%}"
+    """A share as a percentage."""
+    return say("cli.not_measured") if share is None else f"{share:.1%}"
 
 
 def one_line(text: str) -> str:
@@ -31,7 +33,7 @@ def one_line(text: str) -> str:
 
 
 def as_table(rows: Sequence[Mapping[str, object]]) -> list[str]:
-    """In Markdown, which reads well enough in a terminal too."""
+    """The lines of a table in Markdown, which reads well enough in a terminal too."""
     names = list({name: None for row in rows for name in row})
     cells = [[_cell(row.get(name, "")) for name in names] for row in rows]
     return [f"| {' | '.join(line)} |" for line in (names, ["---"] * len(names), *cells)]

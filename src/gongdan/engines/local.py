@@ -10,6 +10,8 @@ Result = TypeVar("Result")
 
 
 class Engine(Protocol):
+    """Runs a function over a table, a batch at a time."""
+
     def __call__(
         self, work: Callable[[list[Record]], Result], table: Table, size: int
     ) -> Iterator[Result]:
@@ -17,4 +19,5 @@ class Engine(Protocol):
 
 
 def here(work: Callable[[list[Record]], Result], table: Table, size: int) -> Iterator[Result]:
+    """The engine that works in this process."""
     return map(work, table.batches(size))

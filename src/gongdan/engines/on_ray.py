@@ -17,12 +17,13 @@ from gongdan.tables.cells import Record
 from gongdan.tables.reader import Table
 
 _MOST_ROWS = 1024  # small batches keep every worker busy to the end
+_RETRIES = 3  # by default, Ray would run a batch that kills its worker again for ever
 
 
 @contextmanager
 def ray_engine(workers: int | None) -> Iterator[Engine]:
-    """On the cluster in RAY_ADDRESS, or else on one of its own that listens on loopback only."""
-    require("ray", "--engine ray")
+    """An engine on the cluster in RAY_ADDRESS, or else on its own one, on loopback only."""
+    require("ray", "Ray")
     address = os.environ.get("RAY_ADDRESS")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     if not address:
@@ -46,10 +47,10 @@ def ray_engine(workers: int | None) -> Iterator[Engine]:
                 )
         yield partial(_on_ray, workers or max(1, int(ray.cluster_resources().get("CPU", 1))))
     except (ConnectionError, ray.exceptions.RayError) as error:
-        raise SetupError(
-            f"Ray failed ({type(error).__name__}), and nothing was written. Check RAY_ADDRESS, and "
-            "that every node has this gongdan and the input files at the same path."
-        ) from error
+        died = ray.exceptions.RayActorError, ray.exceptions.WorkerCrashedError
+        if isinstance(error, (*died, ray.exceptions.OutOfMemoryError)):
+            raise SetupError("engines.workers_died", attempts=_RETRIES + 1) from error
+        raise SetupError("engines.ray_failed", cause=type(error).__name__) from error
     finally:
         ray.shutdown()
 
@@ -79,11 +80,14 @@ def _on_ray(
     # The workers hold every core, so a stage before them that asked for one would never start.
     results = (
         ray.data.from_items(list(range(len(parts))), override_num_blocks=len(parts))
-        .flat_map(read, num_cpus=0, compute=ray.data.TaskPoolStrategy(size=workers))
+        .flat_map(
+            read, num_cpus=0, max_retries=_RETRIES, compute=ray.data.TaskPoolStrategy(size=workers)
+        )
         .map(
             _Worker,
             fn_constructor_args=[[ray.put(work)]],
             compute=ray.data.ActorPoolStrategy(size=workers, max_tasks_in_flight_per_actor=2),
+            max_task_retries=_RETRIES,
         )
     )
     for row in results.iter_rows():
