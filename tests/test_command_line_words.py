@@ -30,7 +30,9 @@ def test_help_is_chinese_on_a_gbk_console():
     page = subprocess.run(command, env=variables, capture_output=True, check=True).stdout
     assert max(map(len, page.splitlines())) < 60  # in GBK, a byte is a column
     text = page.decode("gbk")
-    assert all(word in text for word in ("用法：", "参数：", "选项：", "[必填]", "[默认：20]", "-k 整数"))
+    assert all(
+        word in text for word in ("用法：", "参数：", "选项：", "[必填]", "[默认：20]", "-k 整数")
+    )
     words = set(re.findall("[A-Za-z]{2,}", text))
     assert words == {"gongdan", "history", "BASE", "PostgreSQL", "json", "JSON", "help"}
 

@@ -130,20 +130,20 @@ def test_a_reader_always_gets_a_whole_model(tmp_path):
 def test_a_full_disk_gives_a_message_and_leaves_nothing(tmp_path, name):
     code = """if True:
         import os, resource, sys
-        from gongdan import GongdanError
         from gongdan.bundle import Bundle
+        from gongdan.cli.app import app, main
         from gongdan.tables.writer import write_table
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-        try:
-            if sys.argv[1].endswith("model"):
-                Bundle("classifier", {"classifier.json": bytes(50_000)}).save(sys.argv[1])
-            write_table(sys.argv[1], ["a"], [[os.urandom(50).hex()] for _ in range(1000)])
-        except GongdanError as error:
-            print(error)
+        @app.command()
+        def fill(path: str):
+            if path.endswith("model"):
+                Bundle("classifier", {"classifier.json": bytes(50_000)}).save(path)
+            write_table(path, ["a"], [[os.urandom(50).hex()] for _ in range(1000)])
+        main(["fill", sys.argv[1]])
     """
     with python(code, tmp_path / name) as child:
-        out, err = child.communicate()
-    assert b"is full" in out and not err
+        [line] = child.communicate()[1].splitlines()
+    assert b"is full" in line
     assert not any(tmp_path.iterdir())
 
 

@@ -34,7 +34,7 @@ from gongdan.cli import (
 )
 from gongdan.cli.output import say
 from gongdan.cli.usage import run
-from gongdan.errors import GongdanError
+from gongdan.errors import GongdanError, OutputError
 from gongdan.files import described
 from gongdan.messages import Message
 
@@ -103,6 +103,9 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with _stopping_like_ctrl_c():
             status = run(app, arguments)
+    except OutputError as error:
+        # A half-written workbook would add a traceback as it is collected.
+        cause, sys.unraisablehook = error.message, lambda _: None
     except GongdanError as error:
         cause = error.message
     except OSError as error:
