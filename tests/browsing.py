@@ -12,7 +12,7 @@ MARKUP = "<img src=x onerror=\"document.title='run'\"><b>触电</b>"
 def expect():
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     return expect
 
 

@@ -30,7 +30,7 @@ _POOLS = {pool: ThreadPoolExecutor(count, pool) for pool, count in _THREADS.item
 _ACCEPTED = re.compile(r"(?:^|,) ?(zh|en)\b[^,;]{0,20}(?:; ?q=([01](?:\.\d{1,3})?))?")
 
 
-async def run(pool: Pool, work: Callable[..., Result], *arguments: Any, **named: Any) -> Result:
+async def run(pool: Pool, work: Callable[..., Result], /, *arguments: Any, **named: Any) -> Result:
     """`work` on one of a pool's threads, which knows who is calling."""
     job = partial(copy_context().run, work, *arguments, **named)
     return await asyncio.get_running_loop().run_in_executor(_POOLS[pool], job)
@@ -40,16 +40,16 @@ def on(pool: Pool) -> Callable[[Callable[..., Any]], Callable[..., Awaitable[Res
     """Makes a plain function a route that runs on a pool. Messages in its answer are worded."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Awaitable[Response]]:
-        def answered(language: Language, **given: Any) -> Response:
+        def answered(language: Language, /, **given: Any) -> Response:
             result = function(**given)
             return result if isinstance(result, Response) else as_json(result, language)
 
-        async def endpoint(_request: Request, **given: Any) -> Response:
-            return await run(pool, answered, language_of(_request.scope), **given)
+        async def endpoint(_speaking: Language, **given: Any) -> Response:
+            return await run(pool, answered, _speaking, **given)
 
         signature = inspect.signature(function)
-        request = inspect.Parameter("_request", inspect.Parameter.KEYWORD_ONLY, annotation=Request)
-        parameters = [*signature.parameters.values(), request]
+        added = inspect.Parameter("_speaking", inspect.Parameter.KEYWORD_ONLY, annotation=Speaking)
+        parameters = [*signature.parameters.values(), added]
         vars(endpoint)["__signature__"] = signature.replace(parameters=parameters)
         endpoint.__name__, endpoint.__doc__ = function.__name__, function.__doc__
         return endpoint
