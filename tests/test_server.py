@@ -3,7 +3,6 @@ import io
 import shutil
 import socket
 import threading
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ import httpx
 import pytest
 from conftest import read_csv, tickets, write_csv
 from fastapi.testclient import TestClient
-from servers import CASES, serving
+from servers import CASES, eventually, serving
 
 from gongdan import CaseBase, Classifier
 from gongdan.desk.desk import Desk
@@ -48,14 +47,6 @@ def post(client, path, **body):
     response = client.post(path, json=body)
     assert response.is_success, response.text
     return response.json()
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
 
 
 def test_answers_are_those_of_the_library_singly_and_in_batches(client, fast):

@@ -4,10 +4,10 @@ import datetime
 import hashlib
 import secrets
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from argon2 import PasswordHasher
@@ -159,7 +159,7 @@ class _Guesses:
     @contextmanager
     def attempt(self, sources: dict[str, str]) -> Iterator[None]:
         with self._turn:
-            now = time.monotonic()
+            now = monotonic()
             self._wrong = {k: v for k, v in self._wrong.items() if now - v[1] < _FORGIVEN_SECONDS}
             past = {source: self._wrong.get(source, (0, now)) for source in sources.items()}
             for (kind, _), (count, last) in past.items():
