@@ -15,7 +15,7 @@ from gongdan.learning.options import Options, Reuse
 from gongdan.learning.registry import PAIR_BASELINES
 from gongdan.studies import dense_bigru, levy_elm
 from gongdan.studies.contests import PairContest, PairRows, TicketContest
-from gongdan.studies.runs import entries_for, run_all
+from gongdan.studies.runs import contestants_for, run_all
 from gongdan.studies.standings import standings
 
 
@@ -44,7 +44,7 @@ def pairs(folder: Path, train: int | None, test: int | None) -> PairContest:
 
 
 def compare(contest, methods, settings, work: Path, options: Options) -> None:
-    outcomes = run_all(contest, entries_for(contest, methods, settings, 0), options, work)
+    outcomes = run_all(contest, contestants_for(contest, methods, settings, 0), options, work)
     result = standings(contest, outcomes)
     for row in result["methods"]:
         names = ("accuracy", "precision", "recall", "macro_f1", "training_seconds", "model_bytes")

@@ -16,10 +16,9 @@ from gongdan.encoder.pretrained import Encoder
 from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
 from gongdan.methods.levy_elm.elm import ElmFitness
 from gongdan.methods.networks.architectures.dense_bigru import DenseBiGru
+from gongdan.methods.networks.network_training import tensors
 from gongdan.methods.networks.readers import LONGEST_QUESTION
-from gongdan.methods.networks.tracing import tensors
-from gongdan.methods.optimize.problem import Problem
-from gongdan.methods.optimize.searches import SEARCHES
+from gongdan.methods.population_search import SEARCHES, SearchProblem
 
 _MEALPY = """
 import timeit, numpy as np
@@ -33,7 +32,7 @@ print(min(timeit.repeat(lambda: SSA.OriginalSSA(300, 30).solve(problem), number=
 def sparrows(args) -> None:
     def search() -> None:
         # The birds are evaluated once an iteration, and the three scouts again.
-        problem = Problem(lambda x: (x * x).sum(axis=1), 30, -100, 100, 30 + 300 * 33)
+        problem = SearchProblem(lambda x: (x * x).sum(axis=1), 30, -100, 100, 30 + 300 * 33)
         SEARCHES["ssa"](problem, 30, np.random.default_rng(0))
 
     ours = best_seconds(search)

@@ -93,14 +93,34 @@ def test_training_stops_early_with_the_best_weights():
         seen.append(model.bias.item())
         return next(scores)
 
-    plan = loop.Plan(epochs=10, learning_rate=0.01, batch_size=2)
+    plan = loop.TrainingPlan(epochs=10, learning_rate=0.01, batch_size=2)
     assert loop.train(model, lambda rows: model.bias.sum(), [1] * 4, plan, validate) == 4
     assert model.bias.item() == seen[1] != seen[3]
 
 
+@pytest.mark.parametrize("claimed", [False, True])
+def test_an_old_driver_falls_back_to_the_cpu(monkeypatch, request, claimed):
+    """Such a driver lists its card, and fails either at once or at the first kernel."""
+
+    def too_old(*_):
+        raise RuntimeError("The NVIDIA driver on your system is too old")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: claimed)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    for name in ("_lazy_init", "get_rng_state"):
+        monkeypatch.setattr(torch.cuda, name, too_old)
+    loop.device.cache_clear()
+    request.addfinalizer(loop.device.cache_clear)
+    model = torch.nn.Linear(1, 1)
+    with loop.seeded(0):
+        before = model.bias.item()
+        loop.train(model, lambda rows: model.bias.sum(), [1], loop.TrainingPlan(1, 0.01))
+    assert (model.bias.device.type, model.bias.item() < before) == ("cpu", True)
+
+
 def test_a_deadline_ends_training():
     model = torch.nn.Linear(1, 1)
-    plan = loop.Plan(epochs=10, learning_rate=0.01, batch_size=1, deadline=time.monotonic())
+    plan = loop.TrainingPlan(epochs=10, learning_rate=0.01, batch_size=1, deadline=time.monotonic())
     assert loop.train(model, lambda rows: model.bias.sum(), [1] * 4, plan) == 0.25
 
 

@@ -183,5 +183,4 @@ def test_the_real_sentence_encoder_downloads_with_progress_and_agrees(tmp_path, 
     assert len(served.graph) < size / 3
     others = ["空调不制冷", "如何修改密码", *tickets(20, seed=1)[0]]
     cosines = (served.vectors(others) * by_transformers(find_encoder(TO_RETRIEVE), others)).sum(1)
-    print(cosines.min(), cosines.mean())
     assert cosines.min() > 0.99

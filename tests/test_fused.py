@@ -7,10 +7,9 @@ from scipy.spatial import distance
 
 from gongdan import CaseBase
 from gongdan.learning.method_settings import WORD_MEASURES
-from gongdan.methods.fused.kernel import align, order_factor
-from gongdan.methods.fused.measures import WordSpace
 from gongdan.methods.fused.scorer import FusedScorer
-from gongdan.methods.fused.settings import FusedSettings
+from gongdan.methods.fused.soft_cosine import align, order_factor
+from gongdan.methods.fused.word_measures import FusedSettings, WordSpace
 from gongdan.methods.word_vectors import WordVectors
 from gongdan.text.dictionary import Dictionary
 from gongdan.text.words import tagged_words

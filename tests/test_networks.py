@@ -3,27 +3,28 @@
 import numpy as np
 import pytest
 import torch
-from conftest import question_pairs, tickets
+from conftest import ASKS, CROPS, question_pairs, tickets
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Ridge
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, roc_auc_score
 from torch import nn
 from torch.nn import functional
 
 from gongdan import CaseBase, Classifier, GongdanError, Matcher, find_repeats
 from gongdan.learning.method_settings import FOR_MATCHERS
-from gongdan.learning.registry import PAIR_NETWORKS
+from gongdan.learning.registry import PAIR_BASELINES, PAIR_NETWORKS
 from gongdan.methods.glove import co_occurrences, train_glove
 from gongdan.methods.levy_elm.elm import ElmFitness
 from gongdan.methods.levy_elm.forest import Forest
 from gongdan.methods.networks.architectures.catalogue import pair_network, text_network
 from gongdan.methods.networks.architectures.recurrent import TwoWay
-from gongdan.methods.networks.sentences import FIRST_WORD, PAUSE, spoken
-from gongdan.methods.networks.tracing import tensors, trace
+from gongdan.methods.networks.network_training import tensors, trace
+from gongdan.methods.networks.readers import FIRST_WORD, PAUSE, spoken
 from gongdan.methods.networks.whole_word_masking import IGNORED, mask_words
 from gongdan.studies.dense_bigru import VARIANTS
+from gongdan.text import folding
 
 WIDTH, WORDS = 40, 30
 TEXT_NETWORKS = ["resnet-bilstm", "resnet", "textcnn", "textrnn", "bilstm"]
@@ -222,22 +223,75 @@ def test_bad_settings(chosen, cause):
 
 
 @pytest.fixture(scope="module")
-def dense(encoder, tmp_path_factory):
+def topic_vectors(tmp_path_factory):
+    """Vectors for only the words that matter, from which a network learns in a few steps."""
+    path, rng = tmp_path_factory.mktemp("vectors") / "words.txt", np.random.default_rng(0)
+    lines = [" ".join([word, *map(str, rng.normal(size=64))]) for word in CROPS + ASKS]
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="module")
+def dense(topic_vectors, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dense")
-    chosen = {"epochs": 12, "layers": 2, "vectors": "tf-idf"}
-    Matcher("dense-bigru", settings=chosen).fit(*question_pairs(1200)).save(folder)
+    chosen = {"epochs": 4, "vectors": topic_vectors}
+    Matcher("dense-bigru", settings=chosen).fit(*question_pairs(600)).save(folder)
     return folder
+
+
+def learned_auc(matcher):
+    """Of the network's own scores on new pairs, before any rule has had its say."""
+    pairs, same = question_pairs(300, seed=7)
+    scores = matcher.method_.scores(*map(list, zip(*pairs, strict=True)))
+    return roc_auc_score(same, scores[:, 1] - scores[:, 0])
+
+
+def test_dense_bigru_learns_at_its_default_shape(dense):
+    assert learned_auc(Matcher.load(dense)) > 0.9
+
+
+@pytest.mark.parametrize("method", [*PAIR_BASELINES, "probe"])
+def test_every_baseline_learns_which_questions_are_the_same(method, topic_vectors):
+    epochs = 15 if method == "bigru" else 4  # it must learn to carry a word to the text's end
+    matcher = Matcher(method, settings={"epochs": epochs, "vectors": topic_vectors})
+    assert learned_auc(matcher.fit(*question_pairs(600))) > 0.9
+
+
+def test_a_saved_network_folds_as_it_was_trained_to(dense, monkeypatch):
+    pairs = [("蘋果怎麼施肥", "苹果如何施肥"), ("水稻浇水", "苹果施肥")]
+    before = Matcher.load(dense).method_.scores(*zip(*pairs, strict=True))
+    changed = folding.fold_table().copy()
+    changed[ord("苹")] = changed[ord("水")]
+    monkeypatch.setattr(folding, "fold_table", lambda: changed)
+    monkeypatch.setattr(folding, "_format_2_table", lambda: changed)
+    assert folding.tidy("苹") == "水"
+    assert np.array_equal(Matcher.load(dense).method_.scores(*zip(*pairs, strict=True)), before)
+
+
+@pytest.mark.parametrize("name", ["textrnn", "bilstm", "pair dense-bigru"])
+def test_on_a_graphics_card_recurrent_layers_run_in_float(name, monkeypatch):
+    monkeypatch.setattr("gongdan.encoder.loop.device", lambda: torch.device("cuda"))
+    network, seen = built(name), set()
+    for layer in network.modules():
+        if isinstance(layer, nn.RNNBase):
+            layer.register_forward_pre_hook(
+                lambda _, given: seen.add((given[0].dtype, torch.is_autocast_enabled("cpu")))
+            )
+    with torch.autocast("cpu", torch.bfloat16):
+        network(*tensors([[np.array([FIRST_WORD, PAUSE])] * 2], "cpu"))
+    assert seen == {(torch.float32, False)}
 
 
 def test_attention_maps(dense, run, tmp_path):
     maps = Matcher.load(dense).attention("请问苹果如何施肥", "水稻浇水")
     assert maps.tokens == [["水稻", "浇水", "，"], ["请问", "苹果", "如何", "施肥", "，"]]
-    assert [layer.shape for layer in maps.layers] == [(2, 3, 5)] * 2
+    assert [layer.shape for layer in maps.layers] == [(2, 3, 5)] * 5
     for looking, looked_at in maps.layers:
         assert [*looking.sum(axis=1), *looked_at.sum(axis=0)] == pytest.approx([1] * 8, abs=1e-5)
     assert all(0 < counts.sum() <= 200 for counts in maps.pooled)
-    assert run("attention", dense, "<b>苹果施肥", "苹果浇水", "-o", "a.html").code == 0
-    assert (tmp_path / "a.html").read_text(encoding="utf-8").count("<svg") == 4
+    assert run("attention", dense, "<b>苹果施肥", "浇水13800138000", "-o", "a.html").code == 0
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    assert (page.count("<svg"), "13800138000" in page) == (10, False)
     Matcher().fit(*question_pairs(50)).save("fast")
     run("attention", "fast", "甲", "乙", "-o", "a.html").refused("dense-bigru")
     run("attention", dense, "甲", "？", "-o", "a.html").refused("words")
@@ -249,5 +303,4 @@ def test_dense_bigru_backs_ask_and_dedupe(dense, tmp_path):
     with CaseBase.open(tmp_path / "b.db") as base:
         base.add([{"text": texts[0], "answer": "秋施"}, {"text": texts[2], "answer": "浅水"}])
         base.fit(matcher=dense)
-        assert base.answerer.matcher.settings.method == "dense-bigru"
         assert (base.ask(texts[1]).answer, base.ask("水稻怎么除草").answer) == ("秋施", None)

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gongdan.methods.optimize import genetic, sparrow
-from gongdan.methods.optimize.problem import Problem
-from gongdan.methods.optimize.searches import SEARCHES
+from gongdan.methods import population_search as moves
+from gongdan.methods.population_search import SEARCHES, SearchProblem
 from gongdan.studies.optimisers import FUNCTIONS
 
 FLOCK = np.array([[1.0, -2.0], [3.0, 4.0], [-5.0, 6.0]])
@@ -20,44 +19,44 @@ def close(expected):
 
 
 def test_the_chaotic_start():
-    assert sparrow.logistic_map(np.array([0.1]), 4)[:, 0] == close([0.1, 0.36, 0.9216, 0.28901376])
+    assert moves.logistic_map(np.array([0.1]), 4)[:, 0] == close([0.1, 0.36, 0.9216, 0.28901376])
     # The last start reaches one half at its second step.
-    rows = sparrow.logistic_map(np.array([0, 0.25, 0.5, 0.75, 1, (2 - 2**0.5) / 4]), 30)
+    rows = moves.logistic_map(np.array([0, 0.25, 0.5, 0.75, 1, (2 - 2**0.5) / 4]), 30)
     assert ((rows > 0) & (rows < 1)).all()
     assert (rows[15:].std(axis=0) > 0.1).all()
 
 
 def test_producers():
-    moved = sparrow.forage(FLOCK[:2], np.array([0.5, 0.1]), iterations=10)
+    moved = moves.forage(FLOCK[:2], np.array([0.5, 0.1]), iterations=10)
     assert moved == close([[0.818731, -1.637462], [0.406006, 0.541341]])  # e^-0.2 and e^-2
 
 
 def test_followers():
     # The gaps are (2, 6), so the step is (2 - 6) / 2.
-    assert sparrow.follow(FLOCK[1:2], FLOCK[0], np.array([[1, -1]])) == close([[-1, -4]])
-    moved = sparrow.starve(FLOCK[1:2], np.array([2]), FLOCK[2], q=np.array([0.5]))
+    assert moves.follow(FLOCK[1:2], FLOCK[0], np.array([[1, -1]])) == close([[-1, -4]])
+    moved = moves.starve(FLOCK[1:2], np.array([2]), FLOCK[2], q=np.array([0.5]))
     assert moved == close([[0.5 * math.exp(-2), 0.5 * math.exp(0.5)]])
 
 
 def test_scouts():
     values, beta, k = np.array([1.0, 2, 5]), np.full((2, 2), 0.5), np.array([0.9, -0.5])
     # Bird 2 flies to the best; the best steps by -0.5 * (6, 8) / (1 - 5).
-    assert sparrow.scout(FLOCK, values, np.array([1, 0]), beta, k) == close([[2, 1], [1.75, -1]])
-    assert np.isfinite(sparrow.scout(FLOCK, np.ones(3), np.array([1, 0]), beta, k)).all()
+    assert moves.scout(FLOCK, values, np.array([1, 0]), beta, k) == close([[2, 1], [1.75, -1]])
+    assert np.isfinite(moves.scout(FLOCK, np.ones(3), np.array([1, 0]), beta, k)).all()
 
 
 def test_the_levy_step():
-    assert pytest.approx(0.69657, abs=1e-5) == sparrow.LEVY_SPREAD
-    flown = sparrow.levy_flight(FLOCK[1:2], FLOCK[0], np.array([[2, -1]]), np.array([[8, -1]]))
+    assert pytest.approx(0.69657, abs=1e-5) == moves.LEVY_SPREAD
+    flown = moves.levy_flight(FLOCK[1:2], FLOCK[0], np.array([[2, -1]]), np.array([[8, -1]]))
     assert flown == close([[3 + 0.69657 * 2 / 4 * 2, 4 - 0.69657 * 6]])
     u, v = np.ones((3, 2), np.float32), np.zeros((3, 2), np.float32)
-    assert np.isfinite(sparrow.levy_flight(FLOCK[:3], FLOCK[0], u, v)).all()
+    assert np.isfinite(moves.levy_flight(FLOCK[:3], FLOCK[0], u, v)).all()
 
 
 def test_genetic_steps():
     rivals = np.array([[0, 1, 2], [1, 2, 2]])
-    assert genetic.tournament(np.array([5, 1, 3]), rivals).tolist() == [1, 1, 2]
-    assert genetic.blend(FLOCK[0], FLOCK[1], np.array([0, 0.75])) == pytest.approx([0, 4])
+    assert moves.tournament(np.array([5, 1, 3]), rivals).tolist() == [1, 1, 2]
+    assert moves.blend(FLOCK[0], FLOCK[1], np.array([0, 0.75])) == pytest.approx([0, 4])
 
 
 @pytest.mark.parametrize("name", SEARCHES)
@@ -65,7 +64,7 @@ def test_genetic_steps():
 def test_a_search_spends_its_budget_inside_the_box(name, seed, dimensions, size, budget):
     def search():
         seen = []
-        problem = Problem(
+        problem = SearchProblem(
             lambda x: seen.append(x.copy()) or np.abs(x - 1).sum(axis=1), dimensions, -3, 2, budget
         )
         SEARCHES[name](problem, size, np.random.default_rng(seed))
@@ -83,7 +82,7 @@ def test_a_search_spends_its_budget_inside_the_box(name, seed, dimensions, size,
 def test_every_search_beats_random_search_and_each_switch_matters():
     found = {}
     for name, search in SEARCHES.items():
-        problem = Problem(lambda x: ((x - [3, -7, 5, 1]) ** 2).sum(axis=1), 4, -10, 10, 6000)
+        problem = SearchProblem(lambda x: ((x - [3, -7, 5, 1]) ** 2).sum(axis=1), 4, -10, 10, 6000)
         search(problem, 30, np.random.default_rng(0))
         found[name] = problem
     assert all(

@@ -1,20 +1,23 @@
+"""The `attention` command."""
+
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from gongdan.cli import options
+from gongdan.cli.output import say
 from gongdan.messages import Language
 
 app = Typer()
 
 
-@app.command()
+@app.command(help=say("cli_study.attention"))
 def attention(
     model: options.ModelFolder,
     text1: Annotated[str, Argument(metavar="TEXT1")],
     text2: Annotated[str, Argument(metavar="TEXT2")],
-    output: Annotated[Path, Option("--output", "-o", help="The .html page to write.")],
+    output: Annotated[Path, Option("--output", "-o", help=say("cli_study.page"))],
     language: options.ReportLanguage = Language.CHINESE,
 ) -> None:
     """Draw where each layer of a dense-bigru matcher looks in a pair of questions."""
@@ -23,4 +26,4 @@ def attention(
 
     check_page(output, model)
     Matcher.load(model).attention(text1, text2).write_report(output, language)
-    print(f"Wrote {output}")
+    print(say("cli_study.wrote", output=output))

@@ -1,29 +1,28 @@
 """The `study` commands, one for each of the papers' experiments."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from gongdan.cli import options
-from gongdan.cli.output import as_table, show
+from gongdan.cli.output import as_table, say, show
 from gongdan.cli.words import assignments, split_words
 from gongdan.errors import InputError
 from gongdan.messages import Language
 
-app = Typer(help="Rerun one of the papers' experiments.", no_args_is_help=True)
+app = Typer(help=say("cli_study.study"), no_args_is_help=True)
 
-AlsoTable = Annotated[Path | None, Option("--output", "-o", help="Also write this table.")]
-Runs = Annotated[int, Option(min=1, help="How many seeds to run each search with.")]
+AlsoTable = Annotated[Path | None, Option("--output", "-o", help=say("cli_study.also_table"))]
+Runs = Annotated[int, Option(min=1, help=say("cli_study.runs"))]
 
 
-@app.command()
+@app.command(help=say("cli_study.fused_similarity"))
 def fused_similarity(
-    table: Annotated[Path, Argument(help="Labelled pairs, or with --queries a table of cases.")],
+    table: Annotated[Path, Argument(help=say("cli_study.pairs_or_cases"))],
     test: options.TestTable = None,
-    queries: Annotated[
-        Path | None, Option(help="A text column, and `relevant`: case ids separated by spaces.")
-    ] = None,
+    queries: Annotated[Path | None, Option(help=say("cli_study.queries"))] = None,
     output: AlsoTable = None,
     seed: options.Seed = 0,
     sheet: options.Sheet = None,
@@ -32,10 +31,10 @@ def fused_similarity(
 ) -> None:
     """Word measures, part of speech and word order, on pairs or on a search set."""
     from gongdan.studies import fused_similarity as study
-    from gongdan.studies.study_tables import Columns, read_search_set
+    from gongdan.studies.study_tables import ReadingChoices, read_search_set
 
     _check(output, table, test, queries)
-    columns = Columns(sheet=sheet, encoding=encoding)
+    columns = ReadingChoices(sheet=sheet, encoding=encoding)
     if queries:
         return _finish(
             [*study.on_search(read_search_set(table, queries, columns), seed)], output, as_json
@@ -46,17 +45,15 @@ def fused_similarity(
     elif pairs.splits:
         sides = [pairs.subset(rows) for rows in pairs.splits[0]]
     else:
-        raise InputError(f"{table} has too few separate pairs to hold any out. Give --test.")
+        raise InputError("cli_study.too_few_pairs", table=table)
     return _finish([*study.on_pairs(sides[0], sides[1], seed)], output, as_json)
 
 
-@app.command()
+@app.command(help=say("cli_study.optimisers"))
 def optimisers(
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="An .html page with curves, or a table.")
-    ] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help=say("cli_study.curves"))] = None,
     runs: Runs = 100,
-    iterations: Annotated[int, Option(min=1, max=100_000, help="Of 30 evaluations each.")] = 300,
+    iterations: Annotated[int, Option(min=1, max=100_000, help=say("cli_study.iterations"))] = 300,
     language: options.ReportLanguage = Language.CHINESE,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -74,7 +71,7 @@ def optimisers(
     _finish([{k: v for k, v in row.items() if k != "curve"} for row in rows], table, as_json)
 
 
-@app.command()
+@app.command(help=say("cli_study.levy_elm"))
 def levy_elm(
     table: options.TableFile,
     test: options.TestTable = None,
@@ -92,23 +89,23 @@ def levy_elm(
     """Each search on an ELM's weights, with the same encoder and evaluations."""
     from gongdan.learning.options import Options
     from gongdan.studies.levy_elm import searches
-    from gongdan.studies.study_tables import Columns
+    from gongdan.studies.study_tables import ReadingChoices
 
     _check(output, table, test)
-    contest = Columns(text, label, sheet=sheet, encoding=encoding).ticket_contest(
+    contest = ReadingChoices(text, label, sheet=sheet, encoding=encoding).ticket_contest(
         table, test, None, seed
     )
     chosen = Options(seed, encoder, settings=assignments(settings))
     _finish([*searches(contest, chosen, runs)], output, as_json)
 
 
-@app.command()
+@app.command(help=say("cli_study.dense_bigru"))
 def dense_bigru(
     pairs: options.PairsFile,
     test: options.TestTable = None,
     output: AlsoTable = None,
     tables: Annotated[
-        str, Option(metavar="A,B", help="Which of the tables to run.")
+        str, Option(metavar="A,B", help=say("cli_study.tables"))
     ] = "seeds,probe,inputs,variants,layers,masking",
     text1: options.Text1 = None,
     text2: options.Text2 = None,
@@ -126,10 +123,10 @@ def dense_bigru(
     from gongdan.learning.options import Options
     from gongdan.studies import dense_bigru as study
     from gongdan.studies.runs import work_folder
-    from gongdan.studies.study_tables import Columns
+    from gongdan.studies.study_tables import ReadingChoices
 
     _check(output, pairs, test)
-    columns = Columns(None, [label] if label else None, text1, text2, None, sheet, encoding)
+    columns = ReadingChoices(None, [label] if label else None, text1, text2, None, sheet, encoding)
     contest = columns.pair_contest(pairs, test, None, seed)
     chosen = Options(seed, encoder, settings=assignments(settings))
     with tempfile.TemporaryDirectory() as scratch:
@@ -145,9 +142,15 @@ def _check(output: Path | None, *inputs: Path | None) -> None:
         check_output(output, *inputs)
 
 
+def _heading(column: str) -> str:
+    """The printed name of a column. Files and JSON keep the English one."""
+    return say("cli_study.heading_" + re.sub(r"\W", "_", column.lower()))
+
+
 def _finish(rows: list[dict[str, Any]], output: Path | None, as_json: bool) -> None:
     from gongdan.tables.writer import write_dicts
 
     if output:
         write_dicts(output, rows)
-    show(as_json, rows, as_table(rows))
+    headed = [{_heading(name): value for name, value in row.items()} for row in rows]
+    show(as_json, rows, as_table(headed))

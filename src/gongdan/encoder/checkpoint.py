@@ -16,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
-from tokenizers.implementations import BertWordPieceTokenizer
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 
 from gongdan.encoder.layouts import LAYOUTS, POSITIONS, TASK_TYPES, TOKEN_TYPES, WORDS, Architecture
 from gongdan.encoder.onnx_graph import ACTIVATIONS, EncoderArrays, Pooling

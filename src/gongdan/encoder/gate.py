@@ -50,6 +50,7 @@ class Gate:
         )
 
     def unsure(self, linear: np.ndarray) -> np.ndarray:
+        """The rows whose linear scores send them to the encoder."""
         return np.flatnonzero(most_likely(linear, self.inverse_temperature)[1] <= self.threshold)
 
     def blend(self, linear: np.ndarray, unsure: np.ndarray, encoded: np.ndarray) -> np.ndarray:
@@ -59,6 +60,7 @@ class Gate:
         return scores
 
     def applied(self, linear: np.ndarray, all_encoded: np.ndarray) -> np.ndarray:
+        """The final scores, given the encoder's scores of every row."""
         unsure = self.unsure(linear)
         return self.blend(linear, unsure, all_encoded[unsure])
 

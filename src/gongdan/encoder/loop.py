@@ -23,7 +23,9 @@ _SECONDS_BETWEEN_REPORTS = 10
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
+    """How long, how fast and with which optimiser to train."""
+
     epochs: float
     learning_rate: float
     batch_size: int = 32
@@ -55,7 +57,8 @@ def mixed_precision() -> AbstractContextManager[object]:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         # An older torch cannot say, and trains in float.
-        native = getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16", False)
+        known = hasattr(torch.cpu, "get_capabilities")
+        native = known and torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.autocast(device().type, torch.bfloat16, enabled=native)
 
 
@@ -95,7 +98,7 @@ def train(
     model: nn.Module,
     loss: Callable[[Rows], torch.Tensor],
     lengths: Sequence[int],
-    plan: Plan,
+    plan: TrainingPlan,
     validate: Callable[[], float] | None = None,
 ) -> float:
     """Train on rows of the given lengths, and return the epochs done.
@@ -142,7 +145,7 @@ def train(
     return step / per_epoch
 
 
-def _optimiser(model: nn.Module, plan: Plan) -> torch.optim.Optimizer:
+def _optimiser(model: nn.Module, plan: TrainingPlan) -> torch.optim.Optimizer:
     by_rate: dict[float, list[nn.Parameter]] = {}
     for name, weights in model.named_parameters():
         if weights.requires_grad:
@@ -153,7 +156,7 @@ def _optimiser(model: nn.Module, plan: Plan) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, fused=True)
 
 
-def _peak_rate(path: list[str], plan: Plan) -> float:
+def _peak_rate(path: list[str], plan: TrainingPlan) -> float:
     """Weights under `body` are the pretrained ones."""
     if plan.embedding_rate and path[0] == "embedding":
         return plan.embedding_rate

@@ -42,6 +42,8 @@ def open_session(graph: bytes) -> onnxruntime.InferenceSession:
 
 
 class ServedEncoder:
+    """An encoder's ONNX graph with its tokenizer."""
+
     def __init__(self, graph: bytes, tokens: Tokens) -> None:
         self.graph, self.tokens, self._session = graph, tokens, open_session(graph)
         shape = self._session.get_outputs()[0].shape
@@ -78,6 +80,7 @@ class ServedEncoder:
         return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
 
     def save(self, bundle: Bundle, name: str) -> None:
+        """Add the graph, the tokenizer and the folding table to a model's files."""
         bundle.files[f"{name}.onnx"] = self.graph
         bundle.files[f"{name}-tokenizer.json"] = self.tokens.description.encode("utf-8")
         bundle.put_json(name, {"longest": self.tokens.longest})
@@ -85,6 +88,7 @@ class ServedEncoder:
 
     @classmethod
     def load(cls, bundle: Bundle, name: str) -> Self:
+        """The encoder that `save` stored under `name`."""
         description = bundle.files[f"{name}-tokenizer.json"].decode("utf-8")
         tokens = Tokens(description, bundle.json(name)["longest"], load_fold_table(bundle))
         return cls(bundle.files[f"{name}.onnx"], tokens)
@@ -102,6 +106,8 @@ def stacked(rows: Sequence[Row]) -> tuple[np.ndarray, np.ndarray]:
 
 
 class ServedNetwork:
+    """A trained network's ONNX graph."""
+
     def __init__(self, graph: bytes) -> None:
         self.graph, self._session = graph, open_session(graph)
 
@@ -109,16 +115,20 @@ class ServedNetwork:
         return type(self), (self.graph,)
 
     def outputs(self, row: Row) -> list[np.ndarray]:
+        """One row's class scores, and any outputs that explain them."""
         inputs, lengths = stacked([row])
         return self._session.run(None, {"inputs": inputs, "lengths": lengths})
 
     def scores(self, rows: Sequence[Row]) -> np.ndarray:
+        """Each row's class scores."""
         found = parallel.each(lambda row: self.outputs(row)[0][0], rows)
         return np.array(found, np.float32).reshape(-1, self._session.get_outputs()[0].shape[1])
 
     def save(self, bundle: Bundle) -> None:
+        """Add the graph to a model's files."""
         bundle.files["network.onnx"] = self.graph
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The one that `save` stored."""
         return cls(bundle.files["network.onnx"])

@@ -33,8 +33,7 @@ def find_encoder(encoder: str | Path, progress: DownloadProgress | None = None) 
 
     The hub is asked only for an `owner/name` that is neither a local path nor downloaded.
     """
-    if not _installed():
-        raise SetupError("encoder.needs_extra")
+    require("encoder", Message("encoder.using"))
     path = Path(encoder).expanduser()
     if folder := _on_this_machine(encoder):
         return folder
@@ -47,11 +46,9 @@ def find_encoder(encoder: str | Path, progress: DownloadProgress | None = None) 
 
 def is_ready(encoder: str | Path = TO_RETRIEVE) -> bool:
     """Whether the encoder can be used with nothing more to install or download."""
-    return _installed() and _on_this_machine(encoder) is not None
-
-
-def _installed() -> bool:
-    return all(map(find_spec, ("onnx", "huggingface_hub")))
+    return (
+        all(map(find_spec, ("onnx", "huggingface_hub"))) and _on_this_machine(encoder) is not None
+    )
 
 
 def _is_hub_name(encoder: str | Path) -> bool:
@@ -62,8 +59,9 @@ def _is_hub_name(encoder: str | Path) -> bool:
 def _on_this_machine(encoder: str | Path) -> Path | None:
     folder = Path(encoder).expanduser()
     if _is_hub_name(encoder):
+        hub = _hub()
         try:
-            config = _hub().try_to_load_from_cache(encoder, "config.json")
+            config = hub.try_to_load_from_cache(encoder, "config.json")
         except ValueError:  # not a name that the hub allows
             return None
         folder = Path(config).parent if isinstance(config, str) else folder
@@ -74,8 +72,11 @@ def _on_this_machine(encoder: str | Path) -> Path | None:
 
 def _hub() -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    import huggingface_hub
-
+    try:
+        import huggingface_hub
+    except ImportError as error:  # a folder needs only onnx
+        lacking = {"extra": "encoder", "package": "huggingface-hub"}
+        raise SetupError("extras.missing", purpose=Message("encoder.using"), **lacking) from error
     return huggingface_hub
 
 

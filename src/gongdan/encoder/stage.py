@@ -14,6 +14,8 @@ from gongdan.encoder.tokens import Piece
 
 @dataclass(frozen=True)
 class Stage:
+    """A tuned encoder, and the gate that decides which rows reach it."""
+
     encoder: ServedEncoder
     gate: Gate
 
@@ -26,12 +28,14 @@ class Stage:
         return self.gate.blend(linear, unsure, best_of_windows(self.encoder.run(pieces), starts))
 
     def save(self, bundle: Bundle) -> None:
+        """Add the encoder and its gate to a model's files."""
         self.encoder.save(bundle, "encoder")
         gate = asdict(self.gate)
         bundle.put_json("gate", {"sharpness": gate.pop("inverse_temperature"), **gate})
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The one that `save` stored."""
         gate = bundle.json("gate")
         return cls(ServedEncoder.load(bundle, "encoder"), Gate(gate.pop("sharpness"), **gate))
 

@@ -177,7 +177,9 @@ def _train(model: _Exits, task: Task, seed: int, deadline: float) -> tuple[float
     batch_size = int(np.clip(_TOKENS_A_BATCH / np.mean(lengths), 8, 32))
     epochs = float(np.clip(_TOKENS_TO_READ / sum(lengths), 1, _EPOCHS))
     epochs = float(np.clip(_FEWEST_STEPS * batch_size / len(rows), epochs, _MOST_EPOCHS))
-    plan = loop.Plan(epochs, _LEARNING_RATE * 768 / model.encoder.width, batch_size, seed, deadline)
+    plan = loop.TrainingPlan(
+        epochs, _LEARNING_RATE * 768 / model.encoder.width, batch_size, seed, deadline
+    )
 
     def validate() -> float:
         return quality(_scores(model, held)[..., -1], truth, task.ceiling)

@@ -21,6 +21,8 @@ class Piece(NamedTuple):
 
 
 class Tokens:
+    """Folds and tokenises texts, and frames them as an encoder's inputs."""
+
     def __init__(self, description: str, longest: int, folding: np.ndarray) -> None:
         """`description` is a tokenizer.json; `longest` counts the special tokens too."""
         self.description, self.longest, self.folding = description, longest, folding
@@ -34,6 +36,7 @@ class Tokens:
         return type(self), (self.description, self.longest, self.folding)
 
     def plain(self, texts: Sequence[str]) -> list[list[int]]:
+        """Each text's token numbers, whole and without special tokens."""
         folded = list(map(_encodable, tidy_all(texts, self.folding)))
         encoded = self._tokenizer.encode_batch_fast(folded, add_special_tokens=False)
         return [encoding.ids for encoding in encoded]
@@ -65,6 +68,7 @@ class Tokens:
         return min(asked or self.longest, self.longest - 2)
 
     def piece(self, ids: list[int]) -> Piece:
+        """Token numbers between the opening and closing tokens."""
         framed = self._opening + ids + self._closing
         return Piece(framed, [0] * len(framed))
 

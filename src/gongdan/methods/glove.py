@@ -29,6 +29,7 @@ def co_occurrences(sentences: Sequence[Sequence[str]], words: Sequence[str]) -> 
 
 
 def train_glove(sentences: Sequence[Sequence[str]], seed: int) -> WordVectors:
+    """Centred GloVe vectors for the commonest words of the sentences."""
     words = by_frequency(sentences)[:_MOST_WORDS]
     counts = co_occurrences(sentences, words)
     cells = torch.tensor(np.stack([counts.row, counts.col + len(words)]), device=loop.device())
@@ -46,7 +47,7 @@ def train_glove(sentences: Sequence[Sequence[str]], seed: int) -> WordVectors:
         nn.init.normal_(table.weight, std=0.02)
         if counts.nnz:
             epochs = float(np.clip(_CELLS_TO_READ / counts.nnz, 3, 30))
-            plan = loop.Plan(epochs, 0.01, 4096, seed, head_speed=1)
+            plan = loop.TrainingPlan(epochs, 0.01, 4096, seed, head_speed=1)
             loop.train(table, loss, [1] * counts.nnz, plan)
     vectors = np.add(*np.split(table.weight.detach().cpu().numpy()[:, 1:], 2))
     return WordVectors(words, vectors - vectors.mean(axis=0))

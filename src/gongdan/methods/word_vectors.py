@@ -9,6 +9,7 @@ import numpy as np
 
 from gongdan.errors import InputError
 from gongdan.extras import require
+from gongdan.messages import Message
 from gongdan.text.folding import tidy
 
 DIMENSIONS = 200
@@ -19,6 +20,8 @@ _MOST_TF_IDF_WORDS = 2000
 
 @dataclass(frozen=True)
 class WordVectors:
+    """Words, and a row of `vectors` for each."""
+
     words: list[str]
     vectors: np.ndarray
 
@@ -27,12 +30,12 @@ def train_vectors(
     sentences: Sequence[Sequence[str]], seed: int, skip_gram: bool = True
 ) -> WordVectors:
     """Word2Vec: skip-gram, or else CBOW."""
-    require("vectors", "Training word vectors")
+    require("vectors", Message("methods.training_vectors"))
     from gensim.models import Word2Vec
 
     total = sum(map(len, sentences))
     if not total:
-        raise InputError("The texts hold no words to train word vectors on.")
+        raise InputError("methods.no_words")
     sample = sentences[:: -(-3 * total // _WORDS_TO_READ)]
     model = Word2Vec(
         sample,
@@ -50,6 +53,7 @@ def train_vectors(
 
 
 def by_frequency(sentences: Sequence[Sequence[str]]) -> list[str]:
+    """The distinct words, commonest first."""
     return [word for word, _ in Counter(w for words in sentences for w in words).most_common()]
 
 
@@ -63,11 +67,11 @@ def tf_idf_vectors(sentences: Sequence[Sequence[str]]) -> WordVectors:
 
 def read_vectors(path: Path) -> WordVectors:
     """A word2vec file: binary if it ends in .bin, else text. Its first 300,000 words are kept."""
-    require("vectors", "Reading word vectors")
+    require("vectors", Message("methods.reading_vectors"))
     from gensim.models import KeyedVectors
 
     if not path.is_file():
-        raise InputError(f"{path} does not exist. Give the path of a word2vec file.")
+        raise InputError("methods.no_vector_file", path=path)
     binary = ".bin" in path.suffixes
     with path.open("rb") as file:
         # GloVe's own files lack the line that counts the words and dimensions.
@@ -77,10 +81,7 @@ def read_vectors(path: Path) -> WordVectors:
             str(path.resolve()), binary=binary, limit=_MOST_FILE_WORDS, no_header=headless
         )
     except (ValueError, EOFError) as error:
-        raise InputError(
-            f"{path} is not a word2vec file in UTF-8 ({error}). Its first line must give the "
-            "number of words and of dimensions, and a binary file's name must end in .bin."
-        ) from error
+        raise InputError("methods.bad_vector_file", path=path, cause=str(error)) from error
     rows: dict[str, int] = {}
     for word, row in loaded.key_to_index.items():
         rows.setdefault(tidy(word), row)

@@ -20,4 +20,5 @@ class Attention:
     same: bool
 
     def write_report(self, path: Path, language: Language = Language.CHINESE) -> None:
+        """Write the maps as one HTML page."""
         write_page(path, "attention.html", language, **vars(self))

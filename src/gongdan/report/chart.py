@@ -8,12 +8,15 @@ from typing import ClassVar, Self
 
 @dataclass(frozen=True)
 class Axis:
+    """A title, and ticks as values with their labels, from lowest to highest."""
+
     title: str
     ticks: list[tuple[float, str]]
     logarithmic: bool = False
 
     @classmethod
     def of_shares(cls, title: str, values: Iterable[float]) -> Self:
+        """An axis in per cent, from just under the lowest value to 100%."""
         lowest = min(values)
         step = 0.2 if lowest < 0.3 else 0.1 if lowest < 0.7 else 0.05 if lowest < 0.9 else 0.02
         count = max(1, math.ceil((1 - lowest) / step - 1e-9))
@@ -21,6 +24,7 @@ class Axis:
 
     @classmethod
     def of_powers(cls, title: str, values: Sequence[float]) -> Self:
+        """A logarithmic axis that spans the values."""
         low, high = math.floor(math.log10(min(values))), math.floor(math.log10(max(values))) + 1
         step = math.ceil((high - low) / 8)
         powers = range(low, high + step, step)
@@ -29,6 +33,7 @@ class Axis:
         )
 
     def share(self, value: float) -> float:
+        """How far along the axis a value lies, from 0 to 1."""
         low, high = self.ticks[0][0], self.ticks[-1][0]
         if self.logarithmic:
             return math.log(value / low) / math.log(high / low)
@@ -37,12 +42,16 @@ class Axis:
 
 @dataclass(frozen=True)
 class Series:
+    """A named line, or a single point."""
+
     name: str
     points: list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Chart:
+    """Series on two axes, with the pixel positions of the plot's edges."""
+
     x: Axis
     y: Axis
     series: list[Series]
@@ -59,7 +68,9 @@ class Chart:
     )
 
     def across(self, value: float) -> float:
+        """The pixel column of an x value."""
         return round(self.LEFT + self.x.share(value) * (self.RIGHT - self.LEFT), 1)
 
     def down(self, value: float) -> float:
+        """The pixel row of a y value."""
         return round(self.BOTTOM - self.y.share(value) * (self.BOTTOM - self.TOP), 1)

@@ -1,6 +1,6 @@
 """The report of several methods on the same splits, as a page or as a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +13,25 @@ _COSTS = ("training_seconds", "texts_a_second", "model_bytes")
 
 
 def check_report(path: Path, *inputs: Path | None) -> None:
+    """Refuse, before any work, a path that the report could not or must not take."""
     (check_page if is_page(path) else check_output)(path, *inputs)
 
 
-def write_report(path: Path, result: dict[str, Any], language: Language) -> None:
+def write_report(
+    path: Path, result: dict[str, Any], failures: Mapping[str, Message], language: Language
+) -> None:
+    """Write `standings` as a page if the path ends in .html, else as a table."""
     if not is_page(path):
         return write_dicts(path, list(_rows(result)))
     points = {m["method"]: (m["texts_a_second"], m["macro_f1"]) for m in result["methods"]}
     speeds, scores = zip(*points.values(), strict=True)
     chart = Chart(
-        Axis.of_powers(Message("report.texts_or_pairs_a").say(language), speeds),
+        Axis.of_powers(Message("report.speed_axis").say(language), speeds),
         Axis.of_shares(Message("report.macro_f1").say(language), scores),
         [Series(name, [point]) for name, point in points.items()],
     )
-    return write_page(path, "comparison.html", language, chart=chart, **result)
+    failed = {name: cause.say(language) for name, cause in failures.items()}
+    return write_page(path, "comparison.html", language, chart=chart, **result | {"failed": failed})
 
 
 def _rows(result: dict[str, Any]) -> Iterator[dict[str, Any]]:

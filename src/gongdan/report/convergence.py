@@ -15,6 +15,7 @@ FLOOR = 1e-16  # about where floats stop telling a shifted point from the optimu
 def write_convergence(
     path: Path, rows: Sequence[dict[str, Any]], runs: int, language: Language
 ) -> None:
+    """Write a chart and a table for each function of the optimisers' trials."""
     groups = [list(own) for _, own in groupby(rows, lambda row: (row["function"], row["shifted"]))]
     panels = [(own, _chart(own, language)) for own in groups]
     write_page(path, "convergence.html", language, panels=panels, runs=runs, floor=FLOOR)
@@ -33,6 +34,6 @@ def _chart(rows: list[dict[str, Any]], language: Language) -> Chart:
     heights = [height for one in series for _, height in one.points]
     return Chart(
         Axis(Message("report.evaluations").say(language), ticks),
-        Axis.of_powers(Message("report.above_the_minimum").say(language), heights),
+        Axis.of_powers(Message("report.distance_axis").say(language), heights),
         series,
     )

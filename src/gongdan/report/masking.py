@@ -26,7 +26,7 @@ _LONGEST_MAILBOX = 72
 # Read backwards from the @. Chinese has no spaces, so a name is taken to start after a word that
 # introduces an address: 邮箱, 邮件, 地址, 联系, 发到 and the like.
 _MAILBOX_BACKWARDS = re.compile(
-    rf"[{_LATIN}._%+．＿-]{{0,64}}(?:(?!箱邮|件邮|址地|系联|送发|[到至给是])[\w·]){{0,8}}"
+    rf"[{_LATIN}._%+．＿-]{{0,64}}(?:(?!箱邮|件邮|址地|系联|送发|[到至给是或])[\w·]){{0,8}}"
 )
 _CHAT_ID = re.compile(
     r"(?i)((?:微信|威信|[v薇]信|扣扣|企鹅|(?<![a-z])(?:qq|ｑｑ|vx|wx(?!id)|weixin|wechat))"

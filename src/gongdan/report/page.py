@@ -11,13 +11,15 @@ from gongdan.report.masking import masked
 
 
 def is_page(path: Path) -> bool:
+    """Whether the path names an HTML file."""
     return path.suffix.lower() in (".html", ".htm")
 
 
 def check_page(path: Path, *inputs: Path | None) -> None:
+    """Refuse a path that is not an HTML file's, or that is one of the inputs."""
     protect_inputs(path, *inputs)
     if not is_page(path):
-        raise OutputError(f"Cannot write a report to {path}. End its name in .html.")
+        raise OutputError("report.not_html", path=path)
 
 
 def write_page(path: Path, template: str, language: Language, **context: object) -> None:

@@ -25,6 +25,8 @@ HELD_OUT_FOLDS = 5  # a hold-out is the first of this many
 
 
 class Contest(Protocol):
+    """Labelled rows, their splits, and how to train and test a method on them."""
+
     METHODS: ClassVar[Mapping[str, object]]
     SETTINGS: ClassVar[Mapping[str, Mapping[str, Any]]]
     USUAL: ClassVar[tuple[str, ...]]
@@ -32,17 +34,23 @@ class Contest(Protocol):
     groups: list[str]  # a category for each row, or none at all
     splits: list[Split]
 
-    def fingerprint(self) -> str: ...
+    def fingerprint(self) -> str:
+        """A digest of the rows, which tells whether a kept run is still good."""
 
-    def train(self, rows: np.ndarray, method: str, options: Options) -> Any: ...
+    def train(self, rows: np.ndarray, method: str, options: Options) -> Any:
+        """A method's model, trained on the given rows."""
 
-    def load(self, folder: Path) -> Any: ...
+    def load(self, folder: Path) -> Any:
+        """The model saved in a folder."""
 
-    def predict(self, model: Any, rows: np.ndarray) -> list[str]: ...
+    def predict(self, model: Any, rows: np.ndarray) -> list[str]:
+        """The model's label for each of the given rows."""
 
 
 @dataclass
 class TicketContest:
+    """Classifying tickets."""
+
     texts: list[str]
     paths: list[Any]
     truth: list[str]
@@ -55,6 +63,7 @@ class TicketContest:
 
     @classmethod
     def of(cls, table: Tickets, test: Tickets | None, folds: int | None, seed: int) -> Self:
+        """Split by a test table, else into `folds`, else by holding out a fifth."""
         data = classify.prepare(table.texts, table.labels, None, seed)
         texts, every = data.examples.texts, np.arange(len(data.rows))
         paths = [data.categories.paths[number] for number in data.examples.targets]
@@ -70,27 +79,34 @@ class TicketContest:
         return cls(texts, paths, [*map(name_of, paths)], [], _checked(splits, folds))
 
     def fingerprint(self) -> str:
+        """A digest of the rows, which tells whether a kept run is still good."""
         return _digest(self.texts, self.truth)
 
     def train(self, rows: np.ndarray, method: str, options: Options) -> Classifier:
+        """A method's classifier, trained on the given rows."""
         texts, paths = _taken(self.texts, rows), _taken(self.paths, rows)
         return Classifier(method, **_parameters(options)).fit(texts, paths, reuse=options.reuse)
 
     def load(self, folder: Path) -> Classifier:
+        """The classifier saved in a folder."""
         return Classifier.load(folder)
 
     def predict(self, model: Classifier, rows: np.ndarray) -> list[str]:
+        """The classifier's label for each of the given rows."""
         return _taken(model.categories_.names, model.classify(_taken(self.texts, rows)).numbers)
 
 
 @dataclass(frozen=True)
 class PairRows:
+    """Labelled pairs as a table holds them, with any category of each."""
+
     firsts: list[str]
     seconds: list[str]
     answers: np.ndarray
     categories: list[str]
 
     def usable(self, seed: int) -> tuple[Pairs, list[str]]:
+        """The pairs that can be learned from, and their categories."""
         pairs = labelled_pairs(self.firsts, self.seconds, self.answers, seed)
         keys = zip(self.firsts, self.seconds, strict=True)
         category = dict(zip(keys, self.categories, strict=False))
@@ -100,6 +116,8 @@ class PairRows:
 
 @dataclass
 class PairContest:
+    """Telling whether two questions are the same."""
+
     firsts: list[str]
     seconds: list[str]
     truth: list[str]
@@ -113,6 +131,7 @@ class PairContest:
 
     @classmethod
     def of(cls, table: PairRows, test: PairRows | None, folds: int | None, seed: int) -> Self:
+        """Split by a test table, else into `folds`, else by holding out a fifth."""
         pairs, groups = table.usable(seed)
         firsts, seconds, same = pairs.firsts, pairs.seconds, pairs.same.tolist()
         if test:
@@ -126,18 +145,22 @@ class PairContest:
         return cls(firsts, seconds, _taken(ANSWERS, same), groups, _checked(splits, folds), seed)
 
     def fingerprint(self) -> str:
+        """A digest of the rows, which tells whether a kept run is still good."""
         return _digest(self.firsts, self.seconds, self.truth, [str(self.seed)])
 
     def train(self, rows: np.ndarray, method: str, options: Options) -> Matcher:
+        """A method's matcher, trained on the given rows."""
         answers = np.array([ANSWERS.index(answer) for answer in _taken(self.truth, rows)])
         sides = _taken(self.firsts, rows), _taken(self.seconds, rows)
         pairs = labelled_pairs(*sides, answers, self.seed)
         return Matcher(method, **_parameters(options)).fit_pairs(pairs, options.reuse)
 
     def load(self, folder: Path) -> Matcher:
+        """The matcher saved in a folder."""
         return Matcher.load(folder)
 
     def predict(self, model: Matcher, rows: np.ndarray) -> list[str]:
+        """The matcher's label for each of the given rows."""
         probabilities = model.probabilities(_taken(self.firsts, rows), _taken(self.seconds, rows))
         return _taken(ANSWERS, (probabilities >= model.threshold_).tolist())
 
@@ -152,10 +175,7 @@ def _taken(values: Sequence[Any], rows: Any) -> list[Any]:
 
 def _checked(splits: list[Split], folds: int | None) -> list[Split]:
     if len(splits) < (folds or 1) or not all(len(side) for split in splits for side in split):
-        raise InputError(
-            "There are too few different labelled rows to fill every split. Give more rows, "
-            "fewer --folds, or a --test table with labels."
-        )
+        raise InputError("studies.too_few_rows")
     return splits
 
 

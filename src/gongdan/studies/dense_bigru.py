@@ -8,8 +8,9 @@ from typing import Any
 from gongdan.errors import InputError
 from gongdan.learning.options import Options
 from gongdan.learning.registry import PAIR_BASELINES
+from gongdan.messages import Language
 from gongdan.studies.contests import Contest
-from gongdan.studies.runs import Entry, run_all
+from gongdan.studies.runs import Contestant, run_all
 from gongdan.studies.standings import standings
 
 MAIN = "dense-bigru"
@@ -30,15 +31,15 @@ def tables(
 ) -> Iterator[dict[str, Any]]:
     """Precision, recall and F1 are those of the same pairs, as in the paper."""
     for unknown in set(wanted or [""]) - set(TABLES):
-        raise InputError(f"There is no table '{unknown}'. Use any of: {', '.join(TABLES)}.")
-    listed = [row for row in _entries(options.settings, options.seed) if row[0] in wanted]
-    entries = [replace(entry, timed=False) for _, entry in listed]
-    for (table, entry), outcome in zip(
-        listed, run_all(contest, entries, options, work), strict=True
+        raise InputError("studies.unknown_table", table=unknown, tables=TABLES)
+    listed = [row for row in _contestants(options.settings, options.seed) if row[0] in wanted]
+    contestants = [replace(contestant, timed=False) for _, contestant in listed]
+    for (table, contestant), outcome in zip(
+        listed, run_all(contest, contestants, options, work), strict=True
     ):
-        row = {"table": table, "model": entry.name}
+        row = {"table": table, "model": contestant.name}
         if outcome.error:
-            yield row | {"error": outcome.error}
+            yield row | {"error": outcome.error.say(Language.ENGLISH)}
             continue
         scores = standings(contest, [outcome])["methods"][0]
         same = scores["per_class"][-1]
@@ -49,20 +50,20 @@ def tables(
         )
 
 
-def _entries(shared: Mapping[str, Any], seed: int) -> Iterator[tuple[str, Entry]]:
-    def entry(name: str, method: str = MAIN, **settings: Any) -> Entry:
-        return Entry(name, method, {**shared, **settings}, seed)
+def _contestants(shared: Mapping[str, Any], seed: int) -> Iterator[tuple[str, Contestant]]:
+    def contestant(name: str, method: str = MAIN, **settings: Any) -> Contestant:
+        return Contestant(name, method, {**shared, **settings}, seed)
 
     for other in range(seed, seed + _SEEDS):
-        yield "seeds", replace(entry(f"seed {other}"), seed=other)
+        yield "seeds", replace(contestant(f"seed {other}"), seed=other)
     for vectors in ("bert", "word2vec", "glove", "tf-idf"):
-        yield "probe", entry(vectors, "probe", vectors=vectors)
+        yield "probe", contestant(vectors, "probe", vectors=vectors)
     for vectors in ("bert", "word2vec"):
         for method in (MAIN, *PAIR_BASELINES):
-            yield "inputs", entry(f"{method} on {vectors}", method, vectors=vectors)
+            yield "inputs", contestant(f"{method} on {vectors}", method, vectors=vectors)
     for name, switches in VARIANTS.items():
-        yield "variants", entry(name, MAIN, **switches)
+        yield "variants", contestant(name, MAIN, **switches)
     for name, switches in VARIANTS.items():
         for layers in range(1, 6):
-            yield "layers", entry(f"{name}, {layers}", MAIN, layers=layers, **switches)
-    yield "masking", entry("one epoch of whole-word masking", vectors="bert", adapt=1)
+            yield "layers", contestant(f"{name}, {layers}", MAIN, layers=layers, **switches)
+    yield "masking", contestant("one epoch of whole-word masking", vectors="bert", adapt=1)

@@ -12,9 +12,10 @@ from gongdan.index.bm25 import Bm25
 from gongdan.learning.method_settings import WORD_MEASURES
 from gongdan.learning.metrics import precision_curve
 from gongdan.match.pairs import Pairs
+from gongdan.messages import Message
 from gongdan.methods.fused.retriever import FusedRetriever
 from gongdan.methods.fused.scorer import FusedScorer
-from gongdan.methods.fused.settings import FusedSettings
+from gongdan.methods.fused.word_measures import FusedSettings
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,7 @@ def on_search(trial: Trial, seed: int) -> Iterator[dict[str, Any]]:
 def _scorers(texts: Sequence[str], seed: int) -> Iterator[tuple[str, FusedScorer]]:
     vectors = None
     for name, settings in VARIANTS.items():
-        log.info("Running: %s", name)
+        log.info(Message("studies.running", name=name))
         scorer = FusedScorer.fit(texts, settings, vectors, seed=seed)
         vectors = vectors or scorer.vectors
         yield name, scorer

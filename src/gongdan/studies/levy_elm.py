@@ -18,12 +18,12 @@ def searches(contest: TicketContest, options: Options, runs: int) -> Iterator[di
     """One encoder serves every run. The test rows are scored only once a search has ended."""
     options = options.for_method("levy-elm", contest.SETTINGS)
     EncoderClassifier.check(options)
-    from gongdan.methods.levy_elm.encoded import Encoded
+    from gongdan.methods.levy_elm.fine_tuning import EncodedRows
 
     train, test = contest.splits[0]
     texts, paths = ([column[row] for row in train] for column in (contest.texts, contest.paths))
     data, settings = prepare(texts, paths, None, options.seed), options.settings
-    encoded = Encoded.of(data.examples, options)
+    encoded = EncodedRows.of(data.examples, options)
     fitness, _ = encoded.elm_fitness(settings["hidden"])
     tested = encoded.tuning.features([contest.texts[row] for row in test])
     truth, names = [contest.truth[row] for row in test], np.array(data.categories.names)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gongdan.methods.optimize.problem import Objective, Problem
-from gongdan.methods.optimize.searches import SEARCHES
+from gongdan.messages import Message
+from gongdan.methods.population_search import SEARCHES, Objective, SearchProblem
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def _ackley(points: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Function:
+class ClassicFunction:
     """`above_minimum` is 0 at `optimum`. The box reaches `bound` either side of the origin."""
 
     name: str
@@ -46,11 +46,12 @@ class Function:
     bound: float
     optimum: tuple[float, ...] = (0.0,) * 30
 
-    def problem(self, evaluations: int, shift: np.random.Generator | None) -> Problem:
+    def problem(self, evaluations: int, shift: np.random.Generator | None) -> SearchProblem:
+        """The function to search; `shift` moves its optimum to a random place."""
         offset = np.zeros(len(self.optimum))
         if shift:
             offset = self.optimum - 0.8 * shift.uniform(-self.bound, self.bound, len(offset))
-        return Problem(
+        return SearchProblem(
             lambda x: self.above_minimum(x + offset),
             len(offset),
             -self.bound,
@@ -60,12 +61,12 @@ class Function:
 
 
 FUNCTIONS = (
-    Function("six-hump camel", "fixed dimension", _camel, 5, (0.08984201, -0.7126564)),
-    Function("Goldstein-Price", "fixed dimension", _goldstein_price, 2, (0, -1)),
-    Function("sphere", "unimodal", lambda x: (x**2).sum(axis=1), 100),
-    Function("Schwefel 1.2", "unimodal", lambda x: (x.cumsum(axis=1) ** 2).sum(axis=1), 100),
-    Function("Rastrigin", "multimodal", _rastrigin, 5.12),
-    Function("Ackley", "multimodal", _ackley, 32),
+    ClassicFunction("six-hump camel", "fixed dimension", _camel, 5, (0.08984201, -0.7126564)),
+    ClassicFunction("Goldstein-Price", "fixed dimension", _goldstein_price, 2, (0, -1)),
+    ClassicFunction("sphere", "unimodal", lambda x: (x**2).sum(axis=1), 100),
+    ClassicFunction("Schwefel 1.2", "unimodal", lambda x: (x.cumsum(axis=1) ** 2).sum(axis=1), 100),
+    ClassicFunction("Rastrigin", "multimodal", _rastrigin, 5.12),
+    ClassicFunction("Ackley", "multimodal", _ackley, 32),
 )
 
 
@@ -74,7 +75,8 @@ def trials(runs: int, iterations: int, seed: int) -> Iterator[dict[str, Any]]:
     evaluations = POPULATION * (iterations + 1)
     for function in FUNCTIONS:
         for shifted in (False, True):
-            log.info("Running %s%s", function.name, ", shifted" * shifted)
+            code = "studies.running_shifted" if shifted else "studies.running"
+            log.info(Message(code, name=function.name))
             for name, search in SEARCHES.items():
                 curves = []
                 for run in range(runs):

@@ -14,6 +14,7 @@ from gongdan.errors import GongdanError, InputError
 from gongdan.files import written_aside
 from gongdan.learning.held_out import Split
 from gongdan.learning.options import Options, Reuse
+from gongdan.messages import Message
 from gongdan.studies.contests import Contest
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,9 @@ _SHORTEST_TIMING = 1.0
 
 
 @dataclass(frozen=True)
-class Entry:
+class Contestant:
+    """A method with its settings and seed, under the name that results show."""
+
     name: str
     method: str
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -31,7 +34,9 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Run:
+class SplitRun:
+    """One contestant's predictions and costs on one split."""
+
     predicted: list[str]
     training_seconds: float
     chosen: dict[str, Any]
@@ -41,71 +46,88 @@ class Run:
 
 
 @dataclass
-class Outcome:
+class ContestOutcome:
     """One run a split, unless it failed."""
 
-    entry: Entry
-    runs: list[Run] = field(default_factory=list)
-    error: str = ""
+    contestant: Contestant
+    runs: list[SplitRun] = field(default_factory=list)
+    error: Message | None = None
 
 
-def entries_for(
+def contestants_for(
     contest: Contest, methods: Sequence[str], given: Mapping[str, str], seed: int
-) -> list[Entry]:
+) -> list[Contestant]:
     """A setting applies to every method that has it, or as METHOD.NAME to one."""
-    entries, unused = [], set(given)
+    contestants, unused = [], set(given)
     for method in dict.fromkeys(methods):
         if method not in contest.METHODS:
-            raise InputError(
-                f"There is no method '{method}' for this table. "
-                f"Use any of: {', '.join(contest.METHODS)}."
-            )
+            raise InputError("studies.unknown_method", method=method, methods=[*contest.METHODS])
         keys = {
             key: name
             for name in contest.SETTINGS.get(method, {})
             for key in (name, f"{method}.{name}")
             if key in given
         }
-        entries.append(Entry(method, method, {n: given[key] for key, n in keys.items()}, seed))
+        contestants.append(
+            Contestant(method, method, {n: given[key] for key, n in keys.items()}, seed)
+        )
         unused -= keys.keys()
     if unused:
-        raise InputError(f"None of these methods has the setting '{min(unused)}'.")
-    return entries
+        raise InputError("studies.unused_setting", setting=min(unused))
+    return contestants
 
 
 def work_folder(report: Path) -> Path:
+    """Where the runs behind a report are kept."""
     return report.with_name(f"{report.stem}-runs")
 
 
 def run_all(
-    contest: Contest, entries: Sequence[Entry], options: Options, work: Path
-) -> list[Outcome]:
-    outcomes, data = [Outcome(entry) for entry in entries], contest.fingerprint()
+    contest: Contest, contestants: Sequence[Contestant], options: Options, work: Path
+) -> list[ContestOutcome]:
+    """Run each contestant on each split, except for runs already kept in `work`."""
+    outcomes, data = (
+        [ContestOutcome(contestant) for contestant in contestants],
+        contest.fingerprint(),
+    )
     prepared = [
         replace(options, seed=e.seed, settings=e.settings).for_method(e.method, contest.SETTINGS)
-        for e in entries
+        for e in contestants
     ]
     for number, split in enumerate(contest.splits):
         reuse = options.reuse if options.reuse and not number else Reuse()
         for outcome, own in zip(outcomes, prepared, strict=True):
             if outcome.error:
                 continue
-            entry = outcome.entry
-            kept = work / f"{entry.method}-{_key(data, split, own, entry.timed)}.json"
+            contestant = outcome.contestant
+            kept = work / f"{contestant.method}-{_key(data, split, own, contestant.timed)}.json"
             if not kept.exists():
-                log.info("Running %s, split %d of %d", entry.name, number + 1, len(contest.splits))
+                counts = {"split": number + 1, "splits": len(contest.splits)}
+                log.info(Message("studies.running_split", name=contestant.name, **counts))
                 try:
-                    run = _run(contest, split, replace(own, reuse=reuse), kept, entry.timed)
+                    run = _run(contest, split, replace(own, reuse=reuse), kept, contestant.timed)
                 # Whatever stops one method, such as running out of memory, must not cost the rest.
                 except Exception as error:
-                    kind = "" if isinstance(error, GongdanError) else f"{type(error).__name__}: "
-                    outcome.error = f"{kind}{error}"
-                    log.warning("%s failed. %s", entry.name, outcome.error)
+                    outcome.error = _cause(error)
+                    log.warning(
+                        Message("studies.failed", name=contestant.name, cause=outcome.error)
+                    )
                     continue
                 with written_aside(kept) as draft:
                     draft.write_text(json.dumps(asdict(run)), encoding="utf-8")
-            outcome.runs.append(Run(**json.loads(kept.read_bytes())))
+            outcome.runs.append(SplitRun(**json.loads(kept.read_bytes())))
     return outcomes
+
+
+def failures(outcomes: Sequence[ContestOutcome]) -> dict[str, Message]:
+    """Why each contestant that did not finish failed, by its name."""
+    return {one.contestant.name: one.error for one in outcomes if one.error}
+
+
+def _cause(error: Exception) -> Message:
+    if isinstance(error, GongdanError):
+        return error.message
+    return Message("studies.unexpected", kind=type(error).__name__, detail=str(error))
 
 
 def _key(data: str, split: Split, options: Options, timed: bool) -> str:
@@ -115,13 +137,13 @@ def _key(data: str, split: Split, options: Options, timed: bool) -> str:
     return hashlib.blake2b(described.encode("ascii"), digest_size=6).hexdigest()
 
 
-def _run(contest: Contest, split: Split, options: Options, kept: Path, timed: bool) -> Run:
+def _run(contest: Contest, split: Split, options: Options, kept: Path, timed: bool) -> SplitRun:
     assert options.reuse
     started, options.reuse.spared = time.monotonic(), 0
     model = contest.train(split.train, options.method, replace(options, started=started))
     seconds = time.monotonic() - started + options.reuse.spared
     if not timed:
-        return Run(contest.predict(model, split.test), seconds, model.chosen_)
+        return SplitRun(contest.predict(model, split.test), seconds, model.chosen_)
     model.save(folder := kept.with_suffix(""))
     model, times = contest.load(folder), list[float]()
     contest.predict(model, split.test[:2])
@@ -130,4 +152,4 @@ def _run(contest: Contest, split: Split, options: Options, kept: Path, timed: bo
         predicted = contest.predict(model, split.test)
         times.append(time.perf_counter() - started)
     size = sum(file.stat().st_size for file in folder.iterdir())
-    return Run(predicted, seconds, model.chosen_, min(times), size, folder.name)
+    return SplitRun(predicted, seconds, model.chosen_, min(times), size, folder.name)

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from gongdan.learning.metrics import per_class
+from gongdan.messages import Language
 from gongdan.studies.contests import Contest
-from gongdan.studies.runs import Outcome, Run
+from gongdan.studies.runs import ContestOutcome, SplitRun, failures
 
 _RESAMPLES = 500
 _OVERALL = ("accuracy", "precision", "recall", "macro_f1")
 _BY_CLASS = ("precision", "recall", "f1")
 
 
-def standings(contest: Contest, outcomes: Sequence[Outcome]) -> dict[str, Any]:
+def standings(contest: Contest, outcomes: Sequence[ContestOutcome]) -> dict[str, Any]:
     """Intervals hold 95% of the scores on resampled test rows, the same rows for every method."""
     rows = np.concatenate([split.test for split in contest.splits])
     truth, groups = (
@@ -33,7 +34,7 @@ def standings(contest: Contest, outcomes: Sequence[Outcome]) -> dict[str, Any]:
             {"category": str(name), **_scores(truth[groups == name], predicted[groups == name])[0]}
             for name in np.unique(groups[groups != ""])
         ]
-        methods.append({"method": outcome.entry.name, **scores, **_costs(outcome.runs)})
+        methods.append({"method": outcome.contestant.name, **scores, **_costs(outcome.runs)})
         resampled.append(draws)
     if methods:
         best = resampled[int(np.argmax([method["macro_f1"] for method in methods]))]
@@ -44,7 +45,7 @@ def standings(contest: Contest, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "test_rows": len(rows),
         "splits": len(contest.splits),
         "methods": methods,
-        "failed": {one.entry.name: one.error for one in outcomes if one.error},
+        "failed": {name: why.say(Language.ENGLISH) for name, why in failures(outcomes).items()},
     }
 
 
@@ -81,7 +82,7 @@ def _with_intervals(names: Sequence[str], values: np.ndarray, draws: np.ndarray)
     }
 
 
-def _costs(runs: Sequence[Run]) -> dict[str, Any]:
+def _costs(runs: Sequence[SplitRun]) -> dict[str, Any]:
     testing = sum(run.test_seconds or 0 for run in runs)
     return {
         "training_seconds": float(np.mean([run.training_seconds for run in runs])),

@@ -45,4 +45,6 @@ def tune_on_pairs(encoder: Encoder, pairs: Pairs, options: Options) -> None:
     ]
     epochs = min(_EPOCHS, _MOST_PAIRS_READ / len(lengths))
     rate = 2e-4 * 384 / encoder.width
-    loop.train(encoder, loss, lengths, loop.Plan(epochs, rate, 64, options.seed, options.deadline))
+    loop.train(
+        encoder, loss, lengths, loop.TrainingPlan(epochs, rate, 64, options.seed, options.deadline)
+    )

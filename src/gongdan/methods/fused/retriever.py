@@ -12,19 +12,22 @@ from gongdan.bundle import Bundle
 from gongdan.cases.retriever import Corpus, Material
 from gongdan.index.ranking import Ranking
 from gongdan.learning.options import Options
-from gongdan.methods.fused.kernel import Documents, rank_documents, soft_cosines
-from gongdan.methods.fused.scorer import FusedScorer, Vocabulary
-from gongdan.methods.fused.settings import FusedSettings
+from gongdan.methods.fused.scorer import FusedScorer, NumberedWords
+from gongdan.methods.fused.soft_cosine import NumberedTexts, rank_documents, soft_cosines
+from gongdan.methods.fused.word_measures import FusedSettings
 
 _GRAM_BYTES = 64
 
 
 @dataclass
 class FusedRetriever:
+    """Ranks a base's cases by fused similarity, `soft-cosine` or `sif`."""
+
     scorer: FusedScorer
 
     @classmethod
     def fit(cls, material: Material, options: Options) -> tuple[Self, dict[str, Any]]:
+        """The retriever for a base's texts, and a summary of the fit."""
         given = options.settings
         settings = FusedSettings(given["measure"], given["word_threshold"])
         scorer = FusedScorer.fit(
@@ -46,7 +49,8 @@ class FusedRetriever:
             codes.append(self.scorer.gram(words).astype("<f4").tobytes() + classes + spelled)
         return codes
 
-    def gather(self, codes: Sequence[bytes]) -> tuple[Vocabulary, Documents]:
+    def gather(self, codes: Sequence[bytes]) -> tuple[NumberedWords, NumberedTexts]:
+        """Many cases' codes in the form that a search reads."""
         grams = np.frombuffer(b"".join(c[:_GRAM_BYTES] or bytes(_GRAM_BYTES) for c in codes), "<f4")
         parts = [code[_GRAM_BYTES:].partition(b"\n") for code in codes]
         classes = np.frombuffer(b"".join(part[0] for part in parts), np.uint8)
@@ -60,6 +64,7 @@ class FusedRetriever:
         )
 
     def search(self, corpus: Corpus, texts: Sequence[str], k: int) -> Ranking:
+        """Each text's `k` most similar cases, exactly."""
         ranking, use_order = Ranking.empty(len(texts), k), self.scorer.settings.order
 
         def search_one(row: int) -> None:
@@ -79,11 +84,14 @@ class FusedRetriever:
         return ranking
 
     def explain(self, query: str, text: str) -> dict[str, Any]:
+        """The parts of one hit's score, and its aligned words."""
         return asdict(self.scorer.explain(query, text))
 
     def save(self, bundle: Bundle) -> None:
+        """Add the scorer to a model's files."""
         self.scorer.save(bundle)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The one that `save` stored."""
         return cls(FusedScorer.load(bundle))

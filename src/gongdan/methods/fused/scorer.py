@@ -9,9 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from gongdan.bundle import Bundle
-from gongdan.methods.fused.kernel import Documents, align, order_factor, soft_cosines
-from gongdan.methods.fused.measures import Points, WordSpace
-from gongdan.methods.fused.settings import PRODUCT, FusedSettings
+from gongdan.methods.fused.soft_cosine import NumberedTexts, align, order_factor, soft_cosines
+from gongdan.methods.fused.word_measures import PRODUCT, FusedSettings, WordPoints, WordSpace
 from gongdan.methods.word_vectors import WordVectors, read_vectors, train_vectors
 from gongdan.text.dictionary import Dictionary
 from gongdan.text.words import Word, tagged_words
@@ -23,7 +22,7 @@ _SIF_SMOOTHING = 1e-3
 
 
 @dataclass(frozen=True)
-class Explanation:
+class FusedExplanation:
     """`score` is `soft_cosine` times `order`; `aligned` holds (word, partner, similarity)."""
 
     score: float
@@ -33,12 +32,16 @@ class Explanation:
     aligned: list[tuple[str, str, float]]
 
 
-class Vocabulary(NamedTuple):
+class NumberedWords(NamedTuple):
+    """The distinct words of some texts: each one's number and its point in the word space."""
+
     number: dict[str, int]
-    points: Points
+    points: WordPoints
 
 
-class Query(NamedTuple):
+class FusedQuery(NamedTuple):
+    """A query's side of the soft cosine and of the alignment, for one vocabulary."""
+
     pulls: np.ndarray
     class_weights: np.ndarray
     norm: float
@@ -46,7 +49,14 @@ class Query(NamedTuple):
 
 
 class FusedScorer:
-    """The first text is the query: the score is not symmetric."""
+    """Scores two texts by part of speech, word meaning and word order.
+
+    The first text is the query: the score is not symmetric.
+
+    >>> scorer = FusedScorer.fit(["发动机冒黑烟", "内燃机出现了黑烟", "电机不转"])
+    >>> round(scorer.similarity("电机不转", "电机不转了"), 2)
+    1.0
+    """
 
     def __init__(
         self,
@@ -70,6 +80,12 @@ class FusedScorer:
         dictionary: Dictionary | None = None,
         seed: int = 0,
     ) -> Self:
+        """A scorer with the word weights of `texts`.
+
+        `settings` choose the word measure and the parts of the score. `vectors` may be a word2vec
+        file; by default they are trained on the texts, from `seed`. `dictionary` has the desk's
+        own terms and synonyms.
+        """
         settings, dictionary = settings or FusedSettings(), dictionary or Dictionary()
         if isinstance(vectors, Path):
             vectors = read_vectors(vectors)
@@ -82,9 +98,11 @@ class FusedScorer:
         return cls(vectors, dict(zip(holders, idf.tolist(), strict=True)), settings, dictionary)
 
     def similarity(self, first: str, second: str) -> float:
+        """How like the query `first` the text `second` is, from 0 to 1."""
         return self.explain(first, second).score
 
-    def explain(self, first: str, second: str) -> Explanation:
+    def explain(self, first: str, second: str) -> FusedExplanation:
+        """The similarity of `second` to the query `first`, with its parts and aligned words."""
         asked, stored = self.words(first), self.words(second)
         texts, classes = (
             [w.text for w in stored],
@@ -101,9 +119,10 @@ class FusedScorer:
             for word, place in enumerate(partners)
             if place >= 0
         ]
-        return Explanation(cosine * order, cosine, order, swaps, aligned)
+        return FusedExplanation(cosine * order, cosine, order, swaps, aligned)
 
     def words(self, text: str) -> list[Word]:
+        """The words of a text that count, each with its class."""
         return tagged_words(text, self.dictionary)[:MOST_WORDS]
 
     def gram(self, words: Sequence[Word]) -> np.ndarray:
@@ -118,15 +137,16 @@ class FusedScorer:
 
     def documents(
         self, words: list[str], classes: np.ndarray, offsets: np.ndarray, grams: np.ndarray
-    ) -> tuple[Vocabulary, Documents]:
+    ) -> tuple[NumberedWords, NumberedTexts]:
         """Many texts' words, given end to end, in the form that the kernels read."""
         distinct = list(dict.fromkeys(words))
         number = {word: position for position, word in enumerate(distinct)}
         numbers = np.fromiter(map(number.__getitem__, words), np.int32, len(words))
-        documents = Documents(numbers, classes, self._weigh(distinct)[numbers], offsets, grams)
-        return Vocabulary(number, self._space.points(distinct)), documents
+        documents = NumberedTexts(numbers, classes, self._weigh(distinct)[numbers], offsets, grams)
+        return NumberedWords(number, self._space.points(distinct)), documents
 
-    def query(self, words: Sequence[Word], vocabulary: Vocabulary) -> Query:
+    def query(self, words: Sequence[Word], vocabulary: NumberedWords) -> FusedQuery:
+        """Prepare a query's words for comparison with any text in `vocabulary`."""
         texts, classes = [word.text for word in words], [word.word_class for word in words]
         class_weights = np.ones(4, np.float32)
         if self.settings.part_of_speech:
@@ -138,14 +158,14 @@ class FusedScorer:
             if text in vocabulary.number:
                 same[vocabulary.number[text], column] = True
         similarity = self._similarity(self._space.points(texts), vocabulary.points, same)
-        return Query(
+        return FusedQuery(
             self._cut(similarity) @ (self._weigh(texts) * class_weights[classes]),
             class_weights,
             float(self.gram(words) @ np.outer(class_weights, class_weights).ravel()),
             same.astype(np.float32) if self.settings.measure == PRODUCT else similarity,
         )
 
-    def _similarity(self, first: Points, second: Points, same: np.ndarray) -> np.ndarray:
+    def _similarity(self, first: WordPoints, second: WordPoints, same: np.ndarray) -> np.ndarray:
         similarity = self._space.compare(first, second)
         if self.settings.measure != PRODUCT:
             similarity[same] = 1
@@ -160,12 +180,14 @@ class FusedScorer:
         return np.array([self.weights.get(word, self._rarest) for word in words], np.float32)
 
     def save(self, bundle: Bundle) -> None:
+        """Add the vectors, weights, settings and folding table to a model's files."""
         state = {"settings": asdict(self.settings), "dictionary": self.dictionary.groups}
         bundle.put_json("fused", state | {"words": self.vectors.words, "weights": self.weights})
         bundle.put_arrays("fused", vectors=self.vectors.vectors)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The one that `save` stored."""
         state = bundle.json("fused")
         vectors = WordVectors(state["words"], bundle.arrays("fused")["vectors"])
         settings, dictionary = FusedSettings(**state["settings"]), Dictionary(state["dictionary"])

@@ -7,8 +7,7 @@ import numpy as np
 from gongdan import parallel
 from gongdan.learning.calibration import sigmoid
 from gongdan.learning.metrics import macro_f1
-from gongdan.methods.optimize.problem import Problem
-from gongdan.methods.optimize.searches import SEARCHES
+from gongdan.methods.population_search import SEARCHES, SearchProblem
 
 BOUND = 1.0
 _RIDGE = 1e-4  # for each training row
@@ -21,10 +20,13 @@ def affine(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Elm:
+    """One layer of sigmoid units, and the linear output layer solved for them."""
+
     hidden: np.ndarray
     output: np.ndarray
 
     def scores(self, features: np.ndarray) -> np.ndarray:
+        """Each row's class scores."""
         return affine(sigmoid(affine(features, self.hidden)), self.output)
 
 
@@ -59,6 +61,7 @@ class ElmFitness:
         return float(np.mean([macro_f1(*side) for side in zip(*sides, strict=True)]))
 
     def machine(self, point: np.ndarray) -> Elm:
+        """The ELM with these hidden weights, for features that are not centred or scaled."""
         _, output, bias = self._solve(point)
         hidden = point.reshape(self.shape).copy()
         hidden[:-1] *= self._scale
@@ -66,8 +69,9 @@ class ElmFitness:
         output = np.vstack([2 * output, bias - output.sum(axis=0)])
         return Elm(hidden.astype(np.float32), output.astype(np.float32))
 
-    def searched(self, search: str, population: int, evaluations: int, seed: int) -> Problem:
-        problem = Problem(self, self.shape[0] * self.shape[1], -BOUND, BOUND, evaluations)
+    def searched(self, search: str, population: int, evaluations: int, seed: int) -> SearchProblem:
+        """Run the named search. The returned problem holds the best weights found."""
+        problem = SearchProblem(self, self.shape[0] * self.shape[1], -BOUND, BOUND, evaluations)
         SEARCHES[search](problem, population, np.random.default_rng(seed))
         return problem
 

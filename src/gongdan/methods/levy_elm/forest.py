@@ -23,6 +23,7 @@ class Forest:
     def fit(
         cls, features: np.ndarray, targets: np.ndarray, classes: int, count: int, seed: int
     ) -> Self:
+        """Grow `count` trees with scikit-learn, and keep only their nodes."""
         from sklearn.ensemble import RandomForestClassifier
 
         forest = RandomForestClassifier(count, n_jobs=parallel.CORES, random_state=seed)

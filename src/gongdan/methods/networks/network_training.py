@@ -1,5 +1,7 @@
-"""Training a network on the shared loop, and exporting it."""
+"""Training a network on the shared loop, and tracing it into one that serves without torch."""
 
+import io
+import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,10 +9,10 @@ import torch
 
 from gongdan.encoder import loop
 from gongdan.encoder.gate import quality
-from gongdan.encoder.runtime import Row, ServedNetwork
+from gongdan.encoder.runtime import Row, ServedNetwork, stacked
+from gongdan.errors import SetupError
 from gongdan.learning.held_out import HeldOut, Split
 from gongdan.methods.networks.architectures.frames import Network
-from gongdan.methods.networks.tracing import tensors, trace
 
 _ROWS_CHECKED = 8
 
@@ -20,7 +22,7 @@ def fit_network(
     rows: Sequence[Row],
     targets: np.ndarray,
     split: Split,
-    plan: loop.Plan,
+    plan: loop.TrainingPlan,
 ) -> tuple[ServedNetwork, HeldOut]:
     """The network at its best epoch, and its served scores for the held-out rows."""
     train, held = ([rows[row] for row in side] for side in split)
@@ -47,3 +49,30 @@ def fit_network(
 
 def _lengths(rows: Sequence[Row]) -> list[int]:
     return [max(map(len, row)) for row in rows]
+
+
+def tensors(rows: Sequence[Row], device: torch.device | str) -> tuple[torch.Tensor, ...]:
+    """The rows' padded inputs and lengths, on a device."""
+    return tuple(torch.from_numpy(array).to(device) for array in stacked(rows))
+
+
+def trace(network: Network, samples: Sequence[Row]) -> ServedNetwork:
+    """Traced on the longest sample, and checked on them all."""
+    network, graph = network.cpu().eval(), io.BytesIO()
+    with torch.no_grad(), warnings.catch_warnings():
+        # They are about batch sizes fixed by tracing, and a served call always has one row.
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            network,
+            tensors([max(samples, key=lambda row: len(row[0]))], "cpu"),
+            graph,  # type: ignore[arg-type]
+            input_names=["inputs", "lengths"],
+            dynamic_axes={"inputs": {1: "tokens"}},
+            opset_version=17,
+            dynamo=False,  # the newer exporter fixes a recurrent layer's length
+        )
+        expected = network(*tensors(samples, "cpu"))[0].numpy()
+    served = ServedNetwork(graph.getvalue())
+    if not np.allclose(served.scores(samples), expected, rtol=0.01, atol=0.01):
+        raise SetupError("methods.export_disagrees")
+    return served

@@ -14,11 +14,13 @@ from gongdan.errors import InputError
 from gongdan.extras import require
 from gongdan.learning.held_out import HeldOut
 from gongdan.learning.options import Options
-from gongdan.match.pairs import Pairs, pair_split, shorter_first
+from gongdan.match.pairs import Pairs, pair_split
 from gongdan.methods.networks.readers import LONGEST_QUESTION, Reader, load_reader
+from gongdan.report.masking import masked
+from gongdan.text.folding import tidy_all
 
 if TYPE_CHECKING:
-    from gongdan.methods.networks.inputs import Inputs
+    from gongdan.methods.networks.input_vectors import InputVectors
 
 Known = dict[str, np.ndarray]
 _KINDS = ("bert", "word2vec", "glove", "tf-idf")
@@ -27,24 +29,28 @@ _PAIRS_A_ROUND = 4096
 
 @dataclass(frozen=True)
 class NetworkMatcher:
+    """Scores pairs with a trained network."""
+
     reader: Reader
     network: ServedNetwork
     known: Known | None = None  # texts already read, kept only while methods are compared
 
     @classmethod
     def check(cls, options: Options) -> None:
+        """Refuse, before any work, what could not be trained."""
         require("train", options.method)
         kind = options.settings["vectors"]
         if kind == "bert":
             encoder_folder(options.encoder or TO_FINE_TUNE)
         elif options.settings["adapt"]:
-            raise InputError("The setting adapt is for vectors=bert. Leave one of them out.")
+            raise InputError("methods.adapt_needs_bert")
         elif kind not in _KINDS and not Path(kind).is_file():
-            raise InputError(f"vectors must be {', '.join(_KINDS)} or a file, and {kind} is none.")
+            raise InputError("methods.unknown_vectors", kinds=_KINDS, kind=kind)
 
     @classmethod
     def fit(cls, pairs: Pairs, options: Options) -> tuple[Self, HeldOut]:
-        from gongdan.encoder.loop import Plan
+        """Train the method's network, and score the held-out pairs."""
+        from gongdan.encoder.loop import TrainingPlan
         from gongdan.methods.networks.architectures.catalogue import pair_network
         from gongdan.methods.networks.network_training import fit_network
 
@@ -54,7 +60,9 @@ class NetworkMatcher:
             (settings["vectors"], settings["adapt"], options.seed if seeded else None),
             lambda: _prepared(pairs, pairs.subset(split.train), options),
         )
-        plan = Plan(settings["epochs"], 1e-3, 64, options.seed, options.deadline, 4, 1, "rmsprop")
+        plan = TrainingPlan(
+            settings["epochs"], 1e-3, 64, options.seed, options.deadline, 4, 1, "rmsprop"
+        )
         network, held = fit_network(
             lambda: pair_network(options.method, inputs.embedding(False), inputs.width, settings),
             _rows(inputs.reader, pairs.firsts, pairs.seconds, known),
@@ -65,6 +73,7 @@ class NetworkMatcher:
         return cls(inputs.reader, network, known if options.reuse else None), held
 
     def scores(self, firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
+        """Each pair's scores for different and for same."""
         parts = []
         for start in range(0, max(len(firsts), 1), _PAIRS_A_ROUND):
             sides = firsts[start : start + _PAIRS_A_ROUND], seconds[start : start + _PAIRS_A_ROUND]
@@ -75,9 +84,9 @@ class NetworkMatcher:
         self, first: str, second: str
     ) -> tuple[list[list[str]], list[np.ndarray], list[np.ndarray]]:
         """The tokens, layers and pooled counts of a `report.attention.Attention`."""
-        texts = shorter_first([first], [second])[0]
+        texts = _ordered(self.reader, [first], [second])[0]
         tokens, outputs = (
-            [*map(self.reader.labels, texts)],
+            [_masked_tokens(self.reader.labels(text), text) for text in texts],
             self.network.outputs(self.reader.read(texts)),
         )
         rows, columns = map(len, tokens)
@@ -89,16 +98,30 @@ class NetworkMatcher:
         return tokens, layers, pooled
 
     def save(self, bundle: Bundle) -> None:
+        """Add the reader and the network to a model's files."""
         self.reader.save(bundle)
         self.network.save(bundle)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The one that `save` stored."""
         return cls(load_reader(bundle), ServedNetwork.load(bundle))
 
 
-def _prepared(pairs: Pairs, train: Pairs, options: Options) -> tuple["Inputs", Known]:
-    from gongdan.methods.networks.inputs import encoder_inputs, word_inputs
+def _ordered(reader: Reader, firsts: Sequence[str], seconds: Sequence[str]) -> list[list[str]]:
+    """The pairs as the reader folds them, shorter text first."""
+    sides = (tidy_all(side, reader.folding) for side in (firsts, seconds))
+    return [sorted(pair, key=lambda text: (len(text), text)) for pair in zip(*sides, strict=True)]
+
+
+def _masked_tokens(tokens: list[str], text: str) -> list[str]:
+    """Stars for the tokens of whatever a report hides in the text."""
+    shown = masked(text)
+    return ["*" * len(t) if t in text and t not in shown else t for t in tokens]
+
+
+def _prepared(pairs: Pairs, train: Pairs, options: Options) -> tuple["InputVectors", Known]:
+    from gongdan.methods.networks.input_vectors import encoder_inputs, word_inputs
 
     texts, kind = list(dict.fromkeys(train.firsts + train.seconds)), options.settings["vectors"]
     if kind == "bert":
@@ -111,7 +134,7 @@ def _prepared(pairs: Pairs, train: Pairs, options: Options) -> tuple["Inputs", K
 
 def _rows(reader: Reader, firsts: Sequence[str], seconds: Sequence[str], known: Known) -> list[Row]:
     """Each distinct text is read once, and added to `known`."""
-    ordered = shorter_first(firsts, seconds)
+    ordered = _ordered(reader, firsts, seconds)
     new = list({text: None for pair in ordered for text in pair if text not in known})
     known.update(zip(new, reader.read(new), strict=True))
     return [[known[text] for text in pair] for pair in ordered]

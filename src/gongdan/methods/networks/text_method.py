@@ -22,19 +22,23 @@ _EMBEDDING_RATE = 0.05
 
 @dataclass(frozen=True)
 class NetworkClassifier:
+    """Classifies texts with a trained network over word vectors."""
+
     reader: Reader
     network: ServedNetwork
 
     @classmethod
     def check(cls, options: Options) -> None:
+        """Refuse, before any work, what could not be trained."""
         for extra in ("train", "vectors"):
             require(extra, options.method)
 
     @classmethod
     def fit(cls, examples: Examples, options: Options) -> tuple[Self, HeldOut]:
-        from gongdan.encoder.loop import Plan
+        """Train word vectors and the method's network, and score the held-out rows."""
+        from gongdan.encoder.loop import TrainingPlan
         from gongdan.methods.networks.architectures.catalogue import text_network
-        from gongdan.methods.networks.inputs import word_inputs
+        from gongdan.methods.networks.input_vectors import word_inputs
         from gongdan.methods.networks.network_training import fit_network
 
         split, seed = text_split(examples, options), options.seed
@@ -45,7 +49,9 @@ class NetworkClassifier:
         read = inputs.reader.read(examples.texts)
         batch_size = int(np.clip(_TOKENS_A_BATCH / np.mean([*map(len, read)]), 8, 32))
         epochs, classes = options.settings["epochs"], len(examples.classes)
-        plan = Plan(epochs, 3e-3, batch_size, seed, options.deadline, patience=4, head_speed=1)
+        plan = TrainingPlan(
+            epochs, 3e-3, batch_size, seed, options.deadline, patience=4, head_speed=1
+        )
         if options.method.startswith("resnet"):
             plan = replace(plan, learning_rate=1e-3, embedding_rate=_EMBEDDING_RATE)
         network, held = fit_network(
@@ -58,12 +64,15 @@ class NetworkClassifier:
         return cls(inputs.reader, network), held
 
     def scores(self, texts: list[str]) -> np.ndarray:
+        """Each text's class scores."""
         return self.network.scores([[text] for text in self.reader.read(texts)])
 
     def save(self, bundle: Bundle) -> None:
+        """Add the reader and the network to a model's files."""
         self.reader.save(bundle)
         self.network.save(bundle)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The one that `save` stored."""
         return cls(load_reader(bundle), ServedNetwork.load(bundle))

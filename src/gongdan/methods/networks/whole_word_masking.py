@@ -58,7 +58,9 @@ def adapt(
 
     lengths = [sum(map(len, words)) for words in worded]
     rate = _LEARNING_RATE * 768 / model.config.hidden_size
-    loop.train(model, loss, lengths, loop.Plan(epochs, rate, 32, seed, deadline, head_speed=1))
+    loop.train(
+        model, loss, lengths, loop.TrainingPlan(epochs, rate, 32, seed, deadline, head_speed=1)
+    )
     return replace(checkpoint, weights=plain_weights(model.base_model))
 
 

@@ -6,25 +6,25 @@ from typing import Any
 
 from torch import nn
 
-from gongdan.methods.networks.architectures.abcnn import Abcnn
-from gongdan.methods.networks.architectures.bigru import UNITS, AttentionBiGru, BiGru
-from gongdan.methods.networks.architectures.bilstm import (
-    BiLstm,
-    ClassifyingBiLstm,
-    SelfAttentionBiLstm,
-)
+from gongdan.methods.networks.architectures.convolutional import Abcnn, TextCnn
 from gongdan.methods.networks.architectures.dense_bigru import DenseBiGru
 from gongdan.methods.networks.architectures.frames import (
     Network,
     PairNetwork,
+    Probe,
     TextEncoder,
     TextNetwork,
 )
-from gongdan.methods.networks.architectures.probe import Probe
-from gongdan.methods.networks.architectures.resnet import ResNet
-from gongdan.methods.networks.architectures.resnet_bilstm import ResNetBiLstm
-from gongdan.methods.networks.architectures.textcnn import TextCnn
-from gongdan.methods.networks.architectures.textrnn import TextRnn
+from gongdan.methods.networks.architectures.recurrent import (
+    UNITS,
+    AttentionBiGru,
+    BiGru,
+    BiLstm,
+    ClassifyingBiLstm,
+    SelfAttentionBiLstm,
+    TextRnn,
+)
+from gongdan.methods.networks.architectures.resnet import ResNet, ResNetBiLstm
 
 Encoders = dict[str, Callable[[int], TextEncoder]]
 _FOR_TEXTS: Encoders = {"textcnn": TextCnn, "textrnn": TextRnn, "bilstm": ClassifyingBiLstm}
@@ -39,6 +39,7 @@ _FOR_PAIRS: Encoders = {
 
 
 def text_network(method: str, embedding: nn.Module, width: int, classes: int) -> Network:
+    """A method's untrained classifier over token vectors `width` wide."""
     if method in _FOR_TEXTS:
         return TextNetwork(embedding, _FOR_TEXTS[method](width), classes)
     return (ResNet if method == "resnet" else ResNetBiLstm)(embedding, width, classes)
@@ -47,6 +48,7 @@ def text_network(method: str, embedding: nn.Module, width: int, classes: int) ->
 def pair_network(
     method: str, embedding: nn.Module, width: int, settings: Mapping[str, Any]
 ) -> Network:
+    """A method's untrained matcher over token vectors `width` wide."""
     if method in _FOR_PAIRS:
         return PairNetwork(embedding, _FOR_PAIRS[method](width))
     if method == "probe":

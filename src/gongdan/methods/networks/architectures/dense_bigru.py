@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor, nn
 
-from gongdan.methods.networks.architectures.bigru import UNITS
 from gongdan.methods.networks.architectures.frames import (
     Network,
     PairDropout,
@@ -12,12 +11,14 @@ from gongdan.methods.networks.architectures.frames import (
     partners,
     without_padding,
 )
-from gongdan.methods.networks.architectures.recurrent import TwoWay
+from gongdan.methods.networks.architectures.recurrent import UNITS, TwoWay
 
 _CODE = 200
 
 
 class DenseBiGru(Network):
+    """The paper's matcher. Its ablations switch parts off."""
+
     def __init__(
         self,
         embedding: nn.Module,
@@ -46,6 +47,7 @@ class DenseBiGru(Network):
         return self.output(interaction(pooled)), positions.masked_fill(pooled == 0, -1), *maps
 
     def loss(self, inputs: Tensor, lengths: Tensor, targets: Tensor) -> Tensor:
+        """Cross-entropy, plus the autoencoder's squared error."""
         if not self.autoencoder:
             return super().loss(inputs, lengths, targets)
         features, mask, _ = self._features(inputs, lengths)

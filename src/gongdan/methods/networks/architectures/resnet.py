@@ -9,7 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gongdan.methods.networks.architectures.frames import Network
-from gongdan.methods.networks.sentences import PAUSE
+from gongdan.methods.networks.architectures.recurrent import ClassifyingBiLstm
+from gongdan.methods.networks.readers import PAUSE
 
 _CHANNELS = (64, 128, 256, 512)
 _STEM = 7
@@ -80,6 +81,8 @@ class _Block(nn.Module):
 
 
 class SentenceResNet(nn.Module):
+    """ResNet-18, giving one vector for each sentence."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         # The stem's seven rows are its input channels.
@@ -97,7 +100,7 @@ class SentenceResNet(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, numbers: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        """Each text's sentence vectors and their mask, from `text.sentences` numbers."""
+        """Each text's sentence vectors and their mask, from a `WordReader`'s numbers."""
         if self.training:
             self._hasten_statistics()
         is_word = (numbers > PAUSE).flatten()
@@ -143,5 +146,21 @@ class ResNet(Network):
         self.output = nn.Linear(self.resnet.width, classes)
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor]:
+        """Each text's class scores."""
         sentences, mask = self.resnet(inputs, self.embedded(inputs, lengths)[0])
         return (self.output(sentences.sum(1) / mask.sum(1, keepdim=True)),)
+
+
+class ResNetBiLstm(Network):
+    """ResNet-18 within each sentence, then a two-layer BiLSTM across the sentences."""
+
+    def __init__(self, embedding: nn.Module, width: int, classes: int) -> None:
+        super().__init__(embedding, nn.Dropout(0.1))
+        self.resnet = SentenceResNet(width)
+        self.bilstm = ClassifyingBiLstm(self.resnet.width)
+        self.output = nn.Linear(self.bilstm.width, classes)
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor]:
+        """Each text's class scores."""
+        sentences, mask = self.resnet(inputs, self.embedded(inputs, lengths)[0])
+        return (self.output(self.bilstm(sentences, mask)),)

@@ -14,26 +14,36 @@ from gongdan.encoder.export import export
 from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
 from gongdan.learning.options import Options
 from gongdan.methods.glove import train_glove
-from gongdan.methods.networks.readers import LONGEST_QUESTION, EncoderReader, Reader, WordReader
-from gongdan.methods.networks.sentences import FIRST_WORD, PAUSE_MARK, spoken
+from gongdan.methods.networks.readers import (
+    FIRST_WORD,
+    LONGEST_QUESTION,
+    PAUSE_MARK,
+    EncoderReader,
+    Reader,
+    WordReader,
+    spoken,
+)
 from gongdan.methods.word_vectors import WordVectors, read_vectors, tf_idf_vectors, train_vectors
 
 _MOST_WORDS = 100_000
 
 
 @dataclass(frozen=True)
-class Inputs:
+class InputVectors:
+    """How a network reads texts, and the vectors that it starts from."""
+
     reader: Reader
     width: int
     table: np.ndarray | None = None  # a vector for each word number
 
     def embedding(self, tuned: bool) -> nn.Module:
+        """The layer from the reader's output to vectors; `tuned` lets it learn."""
         if self.table is None:
             return nn.Identity()
         return nn.Embedding.from_pretrained(torch.tensor(self.table), freeze=not tuned)
 
 
-def word_inputs(texts: Sequence[str], kind: str, longest: int, seed: int) -> Inputs:
+def word_inputs(texts: Sequence[str], kind: str, longest: int, seed: int) -> InputVectors:
     """`kind` is word2vec, glove, tf-idf or a file."""
     found = _word_vectors([[w for w in spoken(t) if w != PAUSE_MARK] for t in texts], kind, seed)
     words, vectors = found.words[:_MOST_WORDS], found.vectors[:_MOST_WORDS]
@@ -42,7 +52,7 @@ def word_inputs(texts: Sequence[str], kind: str, longest: int, seed: int) -> Inp
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6
         vectors = vectors / lengths * vectors.shape[1] ** 0.5 / 2
     table = np.vstack([np.zeros((FIRST_WORD, vectors.shape[1])), vectors]).astype(np.float32)
-    return Inputs(WordReader(words, longest), table.shape[1], table)
+    return InputVectors(WordReader(words, longest), table.shape[1], table)
 
 
 def _word_vectors(sentences: list[list[str]], kind: str, seed: int) -> WordVectors:
@@ -53,7 +63,7 @@ def _word_vectors(sentences: list[list[str]], kind: str, seed: int) -> WordVecto
     return tf_idf_vectors(sentences) if kind == "tf-idf" else read_vectors(Path(kind))
 
 
-def encoder_inputs(texts: Sequence[str], options: Options) -> Inputs:
+def encoder_inputs(texts: Sequence[str], options: Options) -> InputVectors:
     """A frozen encoder's token vectors, after adapting it to `texts` if the settings say so."""
     checkpoint = Checkpoint.read(encoder_folder(options.encoder or TO_FINE_TUNE))
     if epochs := options.settings["adapt"]:
@@ -63,4 +73,4 @@ def encoder_inputs(texts: Sequence[str], options: Options) -> Inputs:
             checkpoint = adapt(checkpoint, texts, epochs, options.seed, options.halfway)
     samples = checkpoint.tokens.cut(texts[:500], LONGEST_QUESTION)
     served, _ = export(replace(checkpoint.arrays(), pooling="none"), samples)
-    return Inputs(EncoderReader(served), served.width)
+    return InputVectors(EncoderReader(served), served.width)

@@ -1,18 +1,39 @@
-"""How alike two words are."""
+"""How alike two words are, and the other choices that the fused-similarity paper varies."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from gongdan.methods.fused.settings import PRODUCT
+from gongdan.errors import InputError
+from gongdan.learning.method_settings import WORD_MEASURES
 from gongdan.methods.word_vectors import WordVectors
 from gongdan.text.words import is_code
 
+PRODUCT = "product"  # the plain dot product, which sums to the product of sentence vectors
 _JACCARD_CHARACTERS = 8
 
 
-class Points(NamedTuple):
+@dataclass(frozen=True)
+class FusedSettings:
+    """The word measure, its threshold, and which parts of the score are on."""
+
+    measure: str = "cosine"
+    word_threshold: float = 0.0  # the paper's P
+    part_of_speech: bool = True
+    order: bool = True
+
+    def for_method(self, method: str) -> Self:
+        """`soft-cosine` is the paper's method 1, and `sif` its method 2."""
+        if self.measure not in WORD_MEASURES or not 0 <= self.word_threshold <= 1:
+            raise InputError("methods.bad_word_measure", measures=WORD_MEASURES)
+        if method == "soft-cosine":
+            return replace(self, part_of_speech=False, order=False)
+        return replace(self, measure=PRODUCT) if method == "sif" else self
+
+
+class WordPoints(NamedTuple):
     """Words as a measure sees them. A word of size 0 is like no word but itself."""
 
     coordinates: np.ndarray
@@ -20,6 +41,8 @@ class Points(NamedTuple):
 
 
 class WordSpace:
+    """Word vectors, prepared for one measure of how alike two words are."""
+
     def __init__(self, vectors: WordVectors, measure: str) -> None:
         self.measure = measure
         self._row = {word: row for row, word in enumerate(vectors.words) if not is_code(word)}
@@ -34,16 +57,17 @@ class WordSpace:
         self._points = np.vstack([points, np.zeros((1, points.shape[1]), np.float32)])
         self._sizes = np.square(self._points).sum(axis=1)
 
-    def points(self, words: Sequence[str]) -> Points:
+    def points(self, words: Sequence[str]) -> WordPoints:
+        """The words as this measure sees them."""
         if self.measure == "jaccard":
             letters = ["" if is_code(word) else "".join(dict.fromkeys(word)) for word in words]
             codes = np.array(letters, f"<U{_JACCARD_CHARACTERS}").view(np.int32)
             codes = codes.reshape(len(words), _JACCARD_CHARACTERS)
-            return Points(codes, np.count_nonzero(codes, axis=1).astype(np.float32))
+            return WordPoints(codes, np.count_nonzero(codes, axis=1).astype(np.float32))
         rows = [self._row.get(word, -1) for word in words]
-        return Points(self._points[rows], self._sizes[rows])
+        return WordPoints(self._points[rows], self._sizes[rows])
 
-    def compare(self, first: Points, second: Points) -> np.ndarray:
+    def compare(self, first: WordPoints, second: WordPoints) -> np.ndarray:
         """A row for each of the second words and a column for each of the first."""
         sizes = second.sizes[:, None] + first.sizes
         if self.measure == "jaccard":

@@ -10,7 +10,7 @@ from gongdan.kernels.compiler import kernel
 ALIGNS_ABOVE = 0.5
 
 
-class Documents(NamedTuple):
+class NumberedTexts(NamedTuple):
     """Texts as numbered words, end to end."""
 
     words: np.ndarray
@@ -52,7 +52,7 @@ def order_factor(partners: np.ndarray) -> tuple[float, int]:
 
 @kernel
 def soft_cosines(
-    documents: Documents, pulls: np.ndarray, class_weights: np.ndarray, query_norm: float
+    documents: NumberedTexts, pulls: np.ndarray, class_weights: np.ndarray, query_norm: float
 ) -> np.ndarray:
     """Equation 2 for every document. `pulls` is aᵀS: one number for each known word."""
     cosines = np.zeros(len(documents.grams), np.float32)
@@ -72,7 +72,7 @@ def soft_cosines(
 
 @kernel
 def rank_documents(
-    documents: Documents,
+    documents: NumberedTexts,
     cosines: np.ndarray,
     alikeness: np.ndarray,
     use_order: bool,

@@ -1,1 +1,0 @@
-"""Population searches that minimise a function inside a box."""
