@@ -141,7 +141,7 @@ def test_files_past_the_limits_are_refused(tmp_path, monkeypatch):
         archive.writestr("xl/sheet.xml", " " * 2000)
     with pytest.raises(GongdanError, match="past the limit"):
         contents(tmp_path / "a.xlsx")
-    monkeypatch.setattr("gongdan.tables.reader.MAX_LOADED_BYTES", 5)
+    monkeypatch.setattr("gongdan.tables.table.MAX_LOADED_BYTES", 5)
     (tmp_path / "a.csv").write_bytes(b"text\nabcdef\n")
     with pytest.raises(GongdanError, match="limit"):
         contents(tmp_path / "a.csv")

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 from gongdan.errors import ColumnError, InputError
 from gongdan.messages import Message
-from gongdan.tables.cells import Record, as_text, as_time, plain
-from gongdan.tables.reader import Table
+from gongdan.tables.cells import ERROR_VALUES, Record, as_text, as_time, plain
 from gongdan.tables.roles import ANSWER, DATE, DEPARTMENT, LABEL, PERSON, TEXT, TICKET_ID, Role
+from gongdan.tables.table import Table
 
 log = logging.getLogger(__name__)
 
 _LEVEL = re.compile("([一二三四五1-5])级")
+_STATUS = re.compile("^[已未待是否无]|中$|完成|办结|解决|满意|成功|关闭|正常")
 _CHINESE = re.compile("[一-鿿]")
 
 
@@ -27,18 +28,22 @@ class Selection:
 
     @property
     def names(self) -> list[str]:
+        """The columns' names."""
         return [self.table.columns[position] for position in self.positions]
 
     def values(self, records: Sequence[Record]) -> list[tuple[str, ...]]:
-        return [tuple(as_text(row[p]).strip() for p in self.positions) for _, row in records]
+        """Each row's cells as stripped text. A failed formula, such as #N/A, counts as empty."""
+        columns = [_texts(records, position) for position in self.positions]
+        return list(zip(*columns, strict=True)) if columns else [()] * len(records)
 
     def texts(self, records: Sequence[Record]) -> list[str]:
         """One text a row, several columns a line each."""
         if len(self.positions) == 1:
-            return [as_text(row[self.positions[0]]).strip() for _, row in records]
+            return _texts(records, self.positions[0])
         return ["\n".join(filter(None, cells)) for cells in self.values(records)]
 
     def times(self, records: Sequence[Record]) -> list[datetime.datetime]:
+        """The first column as times. A cell that is no date is an error."""
         times = []
         for number, row in records:
             cell = row[self.positions[0]]
@@ -55,6 +60,7 @@ class Selection:
 
 
 def named(table: Table, names: Sequence[str]) -> Selection:
+    """The columns of these names, whatever their width, case or spacing."""
     positions = []
     for name in names:
         found = _positions(table, name)
@@ -89,20 +95,29 @@ def choose(
     return chosen
 
 
+def _texts(records: Sequence[Record], position: int) -> list[str]:
+    texts = [as_text(row[position]).strip() for _, row in records]
+    return ["" if len(text) < 8 and text in ERROR_VALUES else text for text in texts]
+
+
 def _guess(table: Table, role: Role, free: list[int], required: bool) -> list[int]:
-    fitting = [p for p in free if role.fits(table.columns[p], len(table.columns) == 1)]
+    names = table.columns
     if role is TEXT:
-        fitting = [p for p in fitting if not ANSWER.fits(table.columns[p])]
-    fitting = [p for p in fitting if plain(table.columns[p]) == role.names[0]] or fitting
-    if not fitting and role is not TEXT:
-        fitting = [p for p in free if role.may_fit(table.columns[p])]
-    if len(fitting) > 1 and role in (TICKET_ID, DATE, PERSON, DEPARTMENT):
-        return [min(fitting, key=lambda p: role.rank(table.columns[p]))]
-    if role is LABEL and len(fitting) > 1:
-        if levels := _in_level_order(table, fitting):
-            return levels
-    elif not fitting and role in (TEXT, LABEL) and len(table.columns) > 1:
+        free = [p for p in free if not (ANSWER.fits(names[p]) or ANSWER.may_fit(names[p]))] or free
+    fitting = [p for p in free if role.fits(names[p])]
+    fitting = [p for p in fitting if plain(names[p]) == role.names[0]] or fitting
+    if role is LABEL and len(fitting) > 1 and (levels := _in_level_order(table, fitting)):
+        return levels
+    if not fitting and role in (TEXT, LABEL) and len(names) > 1:
         fitting = _by_content(table, role, free)
+        fitting = [p for p in fitting if role.may_fit(names[p])] or fitting
+    ranked = role in (TICKET_ID, DATE, PERSON, DEPARTMENT)
+    if not fitting:
+        fitting = [p for p in free if role.may_fit(names[p])]
+        if role is ANSWER:
+            fitting, ranked = [p for p in fitting if not _is_status(table, p)], True
+    if fitting and ranked:
+        return [min(fitting, key=lambda position: role.rank(names[position]))]
     if len(fitting) == 1 or not (fitting or required):
         return fitting
     raise ColumnError(
@@ -112,6 +127,12 @@ def _guess(table: Table, role: Role, free: list[int], required: bool) -> list[in
         candidates=Selection(table, fitting).names,
         columns=_listing(table),
     )
+
+
+def _is_status(table: Table, position: int) -> bool:
+    """处理结果 may hold the fix, or only a word such as 已办结."""
+    values = [*filter(None, _texts(table.head(), position))]
+    return all(len(value) <= 4 and _STATUS.search(value) for value in values)
 
 
 def _in_level_order(table: Table, positions: list[int]) -> list[int]:

@@ -5,9 +5,10 @@ import csv
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -19,73 +20,105 @@ from gongdan.tables.header import named_columns
 MAX_CELL_CHARACTERS = 1_000_000
 _SAMPLE_BYTES = 1 << 20
 _SAMPLE_LINES = 500
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
 _SEPARATORS = "\t,;|，；"
 _NO_SEPARATOR = "\x1f"
 
 
 @dataclass(frozen=True)
 class TextFile:
+    """A file of text in a known encoding."""
+
     path: Path
     encoding: str
 
     def lines(self) -> Iterator[str]:
+        """Each line with its ending. Files that were joined end to end repeat their BOM."""
         try:
             with self.path.open(encoding=self.encoding, newline="") as file:
-                for line in file:
-                    yield line.removeprefix("\ufeff")
+                yield from map(str.removeprefix, file, repeat("\ufeff"))
         except UnicodeError as error:
-            raise InputError(
-                f"{self.path} is not {self.encoding} throughout. "
-                "Name its encoding with --encoding, or save it again as UTF-8."
-            ) from error
+            raise _not_throughout(self.path, self.encoding) from error
+
+    def has_utf8_mark(self) -> bool:
+        """Whether the file begins as gongdan's own .csv and .tsv files do."""
+        with self.path.open("rb") as file:
+            return file.read(3) == codecs.BOM_UTF8
 
 
 def open_text(path: Path, encoding: str | None) -> TextFile:
-    if encoding:
-        try:
-            return TextFile(path, codecs.lookup(encoding).name)
-        except LookupError as error:
-            raise InputError(f"Unknown encoding {encoding}. Try utf-8, gbk or utf-16.") from error
+    """A text file in the encoding given, else in the one that its first megabyte shows."""
     with path.open("rb") as file:
         sample = file.read(_SAMPLE_BYTES)
-    if len(sample) == _SAMPLE_BYTES:
-        # An even cut beside a line end splits no character in any of the three encodings.
+    if len(sample) == _SAMPLE_BYTES and not encoding:
+        # An even cut beside a line end splits no character in any of the encodings.
         cut = max(sample.rfind(b"\n"), sample.rfind(b"\r"))
         if cut < 0:
-            raise InputError(f"The first line of {path} is past the limit of 1 MB. Is it a table?")
+            raise InputError("tables.endless_line", path=path)
         sample = sample[: cut + cut % 2]
-    best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "gb18030"], threshold=10).best()
+    return TextFile(path, _encoding(sample, path, encoding))
+
+
+def decoded(content: bytes, path: Path, encoding: str | None) -> str:
+    """A whole file's bytes as text."""
+    encoding = _encoding(content, path, encoding)
+    try:
+        return content.decode(encoding)
+    except UnicodeError as error:
+        raise _not_throughout(path, encoding) from error
+
+
+def _encoding(sample: bytes, path: Path, given: str | None) -> str:
+    if given:
+        try:
+            "a".encode(given)
+        except (LookupError, ValueError) as error:
+            raise InputError("tables.unknown_encoding", encoding=given) from error
+        return codecs.lookup(given).name
+    best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10).best()
     if best is None or 10 * sample.count(b"\0") * (best.encoding != "utf_16") > len(sample):
-        raise InputError(
-            f"{path} is not text in UTF-8, GBK or UTF-16. "
-            "Name its encoding with --encoding, or save it as .xlsx or UTF-8."
-        )
-    return TextFile(path, best.encoding)
+        raise InputError("tables.not_text", path=path)
+    return best.encoding
+
+
+def _not_throughout(path: Path, encoding: str) -> InputError:
+    return InputError("tables.mixed_encoding", path=path, encoding=encoding)
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a delimited file separates and quotes its cells."""
+
     separator: str
     quoted: bool = True
 
-    def records(self, lines: Iterable[str], path: Path) -> Iterator[Record]:
+    def records(self, lines: Callable[[], Iterable[str]], path: Path) -> Iterator[Record]:
+        """Each row of the lines, with the number of the line where it begins."""
         csv.field_size_limit(MAX_CELL_CHARACTERS)
-        reader = csv.reader(
-            lines,
-            delimiter=self.separator,
-            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
-            strict=True,
-        )
+        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         line = 1
-        try:
-            for cells in reader:
-                yield line, cells
-                line = reader.line_num + 1
-        except csv.Error as error:
-            raise InputError(
-                f"{path}, line {line}: a quotation mark is left open or misplaced, or a cell is "
-                f"over {MAX_CELL_CHARACTERS:,} characters. Correct it, or save the table as .xlsx."
-            ) from error
+        for source in (lines, lambda: self._unpadded(lines())):
+            rest, passed = islice(source(), line - 1, None), line
+            reader = csv.reader(rest, delimiter=self.separator, quoting=quoting, strict=True)
+            with suppress(csv.Error):
+                for cells in reader:
+                    yield line, cells
+                    line = reader.line_num + passed
+                return
+        raise InputError("tables.bad_quote", path=path, line=line, limit=MAX_CELL_CHARACTERS)
+
+    def _unpadded(self, lines: Iterable[str]) -> Iterator[str]:
+        """Without the tab that exporters put after a closing quote to keep a number as text."""
+        padding, inside = " \t".replace(self.separator, ""), False
+        for line in lines:
+            pieces = line.split('"')
+            for place in range(2 - inside, len(pieces), 2):
+                rest = pieces[place].lstrip(padding)
+                ends_file = not rest and place == len(pieces) - 1
+                if ends_file or rest.startswith((self.separator, "\r", "\n")):
+                    pieces[place] = rest
+            inside ^= len(pieces) % 2 == 0
+            yield '"'.join(pieces)
 
 
 def find_dialect(file: TextFile, wanted: Sequence[str]) -> Dialect | None:
@@ -98,7 +131,9 @@ def find_dialect(file: TextFile, wanted: Sequence[str]) -> Dialect | None:
     for separator in _SEPARATORS:
         dialect, rows = _readable(separator, sample, file.path)
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths:
+        # Before each comma, a tab only keeps a number as text.
+        padding = separator == "\t" and 2 * sum("\t," in line for line in sample[1:]) >= len(sample)
+        if not widths or (padding and "," in sample[0]):
             continue
         width, count = widths.most_common(1)[0]
         # Prose is full of commas, so these split it only where a header shows that they should.
@@ -121,14 +156,14 @@ def find_dialect(file: TextFile, wanted: Sequence[str]) -> Dialect | None:
 def _readable(separator: str, sample: list[str], path: Path) -> tuple[Dialect, list[list[Cell]]]:
     dialect, rows = Dialect(separator), []
     try:
-        for _, cells in dialect.records(sample, path):
+        for _, cells in dialect.records(lambda: sample, path):
             rows.append(cells)
     except InputError:
         cut_short = len(sample) == _SAMPLE_LINES and len(rows) > _SAMPLE_LINES / 20
         if separator in ("\t", _NO_SEPARATOR) and not cut_short and not _ends_quotes(sample):
             # Database exports and typed lists use quotation marks as ordinary characters.
             dialect = Dialect(separator, quoted=False)
-            rows = [cells for _, cells in dialect.records(sample, path)]
+            rows = [cells for _, cells in dialect.records(lambda: sample, path)]
     return dialect, [row for row in rows if row]
 
 
@@ -138,17 +173,19 @@ def _ends_quotes(sample: list[str]) -> bool:
 
 
 def plain_records(file: TextFile) -> Iterator[Record]:
+    """A row for each line that is not blank."""
     for number, line in enumerate(file.lines(), 1):
         if line.strip():
             yield number, [line.rstrip("\r\n")]
 
 
 def json_objects(file: TextFile) -> Iterator[tuple[int, dict[str, Cell]]]:
+    """Each line's object, with the line's number."""
     for number, (line,) in plain_records(file):
         try:
             value = json.loads(line)
         except (ValueError, RecursionError):
             value = None
         if not isinstance(value, dict):
-            raise InputError(f"{file.path}, line {number}: expected one JSON object a line.")
+            raise InputError("tables.bad_json", path=file.path, line=number)
         yield number, value

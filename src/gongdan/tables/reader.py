@@ -1,7 +1,10 @@
 """Opening any supported file, or a folder of them, as a table."""
 
+import logging
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -9,48 +12,26 @@ from pathlib import Path
 from gongdan.errors import InputError
 from gongdan.files import PathLike
 from gongdan.messages import Message
-from gongdan.tables import delimited
-from gongdan.tables.cells import Cell, Record, as_text, is_blank, plain
-from gongdan.tables.header import find_header
+from gongdan.tables import delimited, workbook
+from gongdan.tables.cells import Record, plain
+from gongdan.tables.grid import Grid
+from gongdan.tables.markup import is_markup, markup_sheets
 from gongdan.tables.parquet import parquet_columns, parquet_records
-from gongdan.tables.workbook import chosen_sheet
+from gongdan.tables.sheet_choice import ALL_SHEETS, table_of_sheets
+from gongdan.tables.table import HEAD_ROWS, Table
 
-MAX_LOADED_BYTES = 1 << 30
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+__all__ = ["SUFFIXES", "WORKBOOKS", "Table", "read_table"]
+
+log = logging.getLogger(__name__)
+
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".et", ".ods"}
+_MARKUP = {".xml", ".html", ".htm", ".mht"}
 _JSON_LINES = {".jsonl", ".ndjson"}
 _DELIMITED = {".csv", ".tsv", ".tab", ".txt", ""}
-SUFFIXES = _WORKBOOKS | _JSON_LINES | _DELIMITED | {".parquet"}
-_HEAD_ROWS = 200
-_CLOSING_FENCE = ["```"]  # under a table that was copied from a chat or a wiki
-
-
-@dataclass(frozen=True)
-class Table:
-    """Named columns over rows that are read on demand, each as wide as the header."""
-
-    path: Path
-    columns: list[str]
-    records: Callable[[], Iterator[Record]]
-    parts: Sequence["Table"] = ()  # a folder's files
-    sheet: str | None = None  # the sheet that was read
-    sheets: Sequence[str] = ()  # every visible sheet
-    notes: list[Message] = field(default_factory=list)  # what was skipped or joined
-
-    def head(self) -> list[Record]:
-        return list(islice(self.records(), _HEAD_ROWS))
-
-    def load(self) -> list[Record]:
-        if sum(part.path.stat().st_size for part in self.parts or [self]) > MAX_LOADED_BYTES:
-            raise InputError(
-                f"{self.path} is past the {MAX_LOADED_BYTES >> 30} GB limit for a table that is "
-                "read whole. Use a part of it."
-            )
-        return list(self.records())
-
-    def batches(self, size: int = 8192) -> Iterator[list[Record]]:
-        records = self.records()
-        while batch := list(islice(records, size)):
-            yield batch
+SUFFIXES = WORKBOOKS | _MARKUP | _JSON_LINES | _DELIMITED | {".parquet"}
+_PERHAPS_NOTES = _MARKUP | {".txt", ""}
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_NAMES_LISTED = 20
 
 
 def read_table(
@@ -60,76 +41,106 @@ def read_table(
     encoding: str | None = None,
     wanted: Sequence[str | None] = (),
 ) -> Table:
-    """Open a table. `wanted` are column names that help to tell the header from a title."""
+    """Open a file or a folder as a table, and log which sheet was used and what was skipped.
+
+    `sheet` is a name, a number from 1, or "all" for every sheet with the same columns. `encoding`
+    is for text that is not UTF-8, GBK, Big5 or UTF-16. `wanted` are column names that help to
+    tell the header from a title.
+
+    >>> table = read_table("工单.xlsx")  # doctest: +SKIP
+    >>> table.sheet, table.columns  # doctest: +SKIP
+    ('一月', ['编号', '受理内容'])
+    """
     path, names = Path(path), [name for name in wanted if name]
+    read = partial(_from_file, sheet=sheet, encoding=encoding, wanted=names)
+    table = _from_folder(path, read) if path.is_dir() else read(path)
+    for part in table.parts or [table]:
+        if part.sheet:
+            log.info(Message("tables.sheet_used", path=part.path, sheet=part.sheet))
+    for note in table.notes:
+        log.info(note)
+    return table
+
+
+def _from_file(path: Path, sheet: str | None, encoding: str | None, wanted: list[str]) -> Table:
     suffix = path.suffix.lower()
-    if path.is_dir():
-        files = [f for f in sorted(path.absolute().iterdir()) if _is_table(f)]
-        parts = [read_table(f, sheet=sheet, encoding=encoding, wanted=names) for f in files]
-        return _joined(path, parts)
     if not path.is_file():
-        cause = "is not a file" if path.exists() else "does not exist"
-        raise InputError(f"{path} {cause}. Give the path of a table.")
-    if suffix in _WORKBOOKS:
-        used, sheets, records = chosen_sheet(path, sheet, names)
-        table = _under_header(path, lambda: iter(records), records, names)
-        return replace(table, sheet=used, sheets=sheets)
+        raise InputError("tables.not_a_file" if path.exists() else "tables.missing", path=path)
     if suffix == ".parquet":
         return Table(path, parquet_columns(path), partial(parquet_records, path))
     if suffix not in SUFFIXES:
-        raise InputError(
-            f"Cannot read {path}. Use .xlsx, .xls, .ods, .csv, .tsv, .jsonl, .txt or .parquet."
-        )
-    file = delimited.open_text(path, encoding)
-    if suffix in _JSON_LINES:
-        return _from_json(file)
-    dialect = delimited.find_dialect(file, names)
+        raise InputError("tables.unknown_format", path=path)
+    # Systems name their exports .xls or .csv whatever is in them, so the content decides.
+    with path.open("rb") as file:
+        opening = file.read(512)
+    archive = opening[:2] == b"PK" and (suffix in WORKBOOKS or zipfile.is_zipfile(path))
+    if archive or opening.startswith(_COMPOUND_FILE):
+        with workbook.open_workbook(path) as book:
+            return _from_sheets(
+                path, book.names, book.visible, book.hidden, book.records, sheet, wanted
+            )
+    if suffix in _MARKUP or (suffix in WORKBOOKS and is_markup(opening)):
+        workbook.check_size(path, workbook.MAX_UNPACKED_BYTES)
+        sheets, hidden = markup_sheets(path, encoding)
+        visible = [name for name in sheets if name not in hidden]
+        return _from_sheets(path, [*sheets], visible, hidden, sheets.__getitem__, sheet, wanted)
+    if suffix in WORKBOOKS and opening:
+        return _from_misnamed_text(path, encoding, wanted)
+    text = delimited.open_text(path, encoding)
+    return _from_json(text) if suffix in _JSON_LINES else _from_text(text, wanted)
+
+
+def _from_sheets(
+    path: Path,
+    names: list[str],
+    visible: list[str],
+    hidden: list[str],
+    records: Callable[[str], list[Record]],
+    sheet: str | None,
+    wanted: list[str],
+) -> Table:
+    by_position = {str(position): name for position, name in enumerate(names, 1)}
+    named = (by_position | {plain(name): name for name in names}).get(plain(sheet))
+    named = sheet if sheet in names else named
+    if sheet is not None and named is None and plain(sheet) not in ALL_SHEETS:
+        raise InputError("tables.no_sheet", path=path, sheet=sheet, sheets=names)
+    filled = {name: rows for name in ([named] if named else visible) if (rows := records(name))}
+    table = table_of_sheets(path, filled, wanted, every=sheet is not None)
+    if hidden and not named:
+        table.notes.append(Message("tables.hidden_sheets", path=path, sheets=hidden))
+    return replace(table, sheets=visible)
+
+
+def _from_misnamed_text(path: Path, encoding: str | None, wanted: list[str]) -> Table:
+    """Delimited text under a workbook's name, but not an error page or a broken download."""
+    try:
+        text = delimited.open_text(path, encoding)
+    except InputError as error:
+        raise InputError("tables.not_a_workbook", path=path) from error
+    table = _from_text(text, wanted)
+    headless = any(note.code == "tables.no_header" for note in table.notes)
+    if not table.head() or (headless and len(table.columns) == 1):
+        raise InputError("tables.not_a_workbook", path=path)
+    return table
+
+
+def _from_text(file: delimited.TextFile, wanted: list[str]) -> Table:
+    dialect = delimited.find_dialect(file, wanted)
     if dialect is None:
-        return Table(path, ["text"], lambda: delimited.plain_records(file))
+        return Table(file.path, ["text"], partial(delimited.plain_records, file))
 
     def parsed() -> Iterator[Record]:
-        return dialect.records(file.lines(), path)
+        return dialect.records(file.lines, file.path)
 
     filled = (r for r in parsed() if "".join(r[1]).strip() and not r[1][0].startswith("sep="))
-    return _under_header(path, parsed, list(islice(filled, _HEAD_ROWS)), names, ragged=True)
-
-
-def _is_table(path: Path) -> bool:
-    """Not a note, a hidden file, Excel's lock file or an exporter's _SUCCESS."""
-    named = path.suffix.lower() in SUFFIXES - {"", ".txt"} and path.name[0] not in "._~"
-    return named and path.is_file()
-
-
-def _joined(folder: Path, parts: list[Table]) -> Table:
-    """A folder's files in order of name, each with its columns in the first one's order."""
-    if not parts:
-        raise InputError(f"The folder {folder} holds no table, such as a .csv or .parquet file.")
-    first = parts[0]
-    aligned = [_in_order_of(first, part) for part in parts]
-    return Table(folder, first.columns, lambda: (r for p in aligned for r in p.records()), aligned)
-
-
-def _in_order_of(first: Table, part: Table) -> Table:
-    wanted, own = [*map(plain, first.columns)], [*map(plain, part.columns)]
-    if own == wanted:
-        return part
-    if sorted(own) != sorted(wanted) or len(set(own)) < len(own):
-        raise InputError(
-            f"{part.path} has the columns {', '.join(part.columns)}, and {first.path.name} has "
-            f"{', '.join(first.columns)}. Every table in a folder needs the same columns."
-        )
-    order = [*map(own.index, wanted)]
-    return Table(
-        part.path,
-        first.columns,
-        lambda: ((n, [row[p] for p in order]) for n, row in part.records()),
-    )
+    grid = Grid(file.path, list(islice(filled, HEAD_ROWS)), wanted)
+    return grid.streamed(file.path, parsed, dialect.separator, file.has_utf8_mark())
 
 
 def _from_json(file: delimited.TextFile) -> Table:
     keys = list({key: None for _, row in delimited.json_objects(file) for key in row})
     if not keys:
-        raise _empty(file.path)
+        raise InputError("tables.empty", path=file.path)
 
     def records() -> Iterator[Record]:
         for number, row in delimited.json_objects(file):
@@ -138,48 +149,61 @@ def _from_json(file: delimited.TextFile) -> Table:
     return Table(file.path, keys, records)
 
 
-def _under_header(
-    path: Path,
-    source: Callable[[], Iterator[Record]],
-    sample: list[Record],
-    wanted: Sequence[str],
-    ragged: bool = False,
-) -> Table:
-    """`ragged` is for delimited text, where a cell past the header means a misplaced separator."""
-    if not sample:
-        raise _empty(path)
-    position = find_header(sample[:_HEAD_ROWS], wanted)
-    header_number, header = sample[position]
-    used = [
-        column
-        for column in range(len(header))
-        if any(column < len(row) and not is_blank(row[column]) for _, row in sample[position:])
+def _from_folder(folder: Path, read: Callable[[Path], Table]) -> Table:
+    """A folder's files in order of name, each with its columns in the first one's order."""
+    entries = [entry for entry in sorted(folder.absolute().iterdir()) if not _is_litter(entry)]
+    files = [
+        f for f in entries if f.is_file() and f.suffix.lower() in SUFFIXES and f.name[0] not in "_~"
     ]
-    first, end = used[0], used[-1] + 1
-    header = header[first:end]
-    names = [as_text(cell).strip() or f"column_{i}" for i, cell in enumerate(header, 1)]
-    padding: list[Cell] = [""] * len(names)
+    tables = {file: read(file) for file in files if file.suffix.lower() not in _PERHAPS_NOTES}
+    if not tables:
+        raise InputError("tables.empty_folder", path=folder)
+    columns = sorted(map(plain, next(iter(tables.values())).columns))
+    for file in (file for file in files if file not in tables and len(columns) > 1):
+        # A file that may be a note is a table only if it has the same header as the others.
+        with suppress(InputError):
+            if sorted(map(plain, (table := read(file)).columns)) == columns:
+                tables[file] = table
+    first = tables[min(tables)]
+    parts = [_in_order_of(first, tables[file]) for file in sorted(tables)]
+    notes = [Message("tables.files_joined", path=folder, count=len(parts))]
+    if passed := [entry.name + "/" * entry.is_dir() for entry in entries if entry not in tables]:
+        listed = passed[:_NAMES_LISTED] + ["…"] * (len(passed) > _NAMES_LISTED)
+        notes.append(Message("tables.files_skipped", path=folder, files=listed))
+    notes += [note for part in parts for note in part.notes]
 
     def records() -> Iterator[Record]:
-        for number, cells in source():
-            # In a single column, a written-out empty cell is a ticket with no text.
-            blank = ragged and not "".join(cells).strip() and not (cells == [""] == padding)
-            if blank or number <= header_number or cells == _CLOSING_FENCE:
-                continue
-            if first or len(cells) != end:
-                if not all(map(is_blank, cells[:first] + cells[end:])):
-                    raise InputError(
-                        f"{path}, line {number} has more cells than the header has names "
-                        f"({', '.join(names)}). Put a text that holds the separator in "
-                        "quotation marks, or name every column."
-                    )
-                cells = (cells[first:end] + padding)[: len(names)]
-            # Exports that were joined end to end repeat their header.
-            if cells != header or len(names) == 1:
-                yield number, cells
+        for part in parts:
+            yield from part.records()
+            notes.extend(note for note in part.notes if note not in notes)
 
-    return Table(path, names, records)
+    return Table(folder, first.columns, records, parts, notes=notes)
 
 
-def _empty(path: Path) -> InputError:
-    return InputError(f"{path} is empty. Give a table with a header and rows.")
+def _is_litter(path: Path) -> bool:
+    """A hidden file, Excel's lock file or an exporter's _SUCCESS, which nobody needs told of."""
+    return path.name.startswith((".", "~$")) or path.name in (
+        "_SUCCESS",
+        "Thumbs.db",
+        "desktop.ini",
+    )
+
+
+def _in_order_of(first: Table, part: Table) -> Table:
+    wanted, own = [*map(plain, first.columns)], [*map(plain, part.columns)]
+    if own == wanted:
+        return part
+    if sorted(own) != sorted(wanted) or len(set(own)) < len(own):
+        raise InputError(
+            "tables.columns_differ",
+            path=part.path,
+            columns=part.columns,
+            first=first.path.name,
+            expected=first.columns,
+        )
+    order = [*map({name: place for place, name in enumerate(own)}.__getitem__, wanted)]
+
+    def records() -> Iterator[Record]:
+        return ((number, [row[place] for place in order]) for number, row in part.records())
+
+    return replace(part, columns=first.columns, records=records)

@@ -13,6 +13,7 @@ from gongdan.tables.cells import plain
 
 _SHIPPED = Path(__file__).with_name("column_names.toml")
 _SUBJECTS = re.compile("^(工单|受理|故障|问题|投诉|来电|诉求|反映|咨询|查询|客户|用户|标准)(?=..)")
+_LONGEST_NAME = 20
 _KINDS = ("names", "endings", "fallbacks")
 
 
@@ -28,15 +29,10 @@ class Role:
         """The whole names that fit, the plainest first."""
         return self._listed("names")
 
-    def fits(self, column: str, alone: bool = False) -> bool:
-        """Whether a column's name says that it has this use.
-
-        `alone` is for the only cell of a line, where 有漏电现象 is a ticket and not a name.
-        """
+    def fits(self, column: str) -> bool:
+        """Whether a column's name says that it has this use."""
         name, endings = plain(column), self._listed("endings")
-        if alone:
-            return name in self.names or _SUBJECTS.sub("", name) in endings
-        return name in self.names or (len(name) <= 20 and name.endswith(endings))
+        return name in self.names or (len(name) <= _LONGEST_NAME and name.endswith(endings))
 
     def may_fit(self, column: str) -> bool:
         """Whether the name is one that counts when no column fits."""
@@ -64,12 +60,27 @@ DATE = Role("date", Message("roles.date"))
 PERSON = Role("person", Message("roles.person"))
 DEPARTMENT = Role("department", Message("roles.department"))
 
-ROLES = (TEXT, LABEL, ID, ANSWER, TEXT1, TEXT2, SAME)
+_WORKED_ON = (TEXT, LABEL, ID, ANSWER, TEXT1, TEXT2, SAME)
+ROLES = (*_WORKED_ON, TICKET_ID, CATEGORY, DATE, PERSON, DEPARTMENT)
 
 
-def is_known(column: str, alone: bool) -> bool:
-    """Whether this is a usual name of a column that a command works on."""
-    return any(role.fits(column, alone) for role in ROLES)
+def is_usual_name(cell: str) -> bool:
+    """Whether a cell is, whole, a name that desks give a column."""
+    name = plain(cell) if len(cell) <= 2 * _LONGEST_NAME else ""
+    whole, endings = _every_name(os.environ.get("GONGDAN_COLUMN_NAMES"))
+    return name in whole or _SUBJECTS.sub("", name) in endings
+
+
+def ends_like_a_name(cell: str) -> bool:
+    """Whether a cell is a usual name or ends like one, as a ticket may too: 有漏电现象."""
+    return is_usual_name(cell) or any(role.fits(cell) for role in _WORKED_ON)
+
+
+@cache
+def _every_name(desks_own: str | None) -> tuple[set[str], set[str]]:
+    listed = _usual_names(desks_own).items()
+    whole = {name for (_, kind), names in listed if kind != "endings" for name in names}
+    return whole, {name for (_, kind), names in listed if kind == "endings" for name in names}
 
 
 @cache

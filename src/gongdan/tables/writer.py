@@ -15,7 +15,7 @@ from typing import Any
 from gongdan.errors import OutputError
 from gongdan.extras import require
 from gongdan.files import PathLike, protect_inputs, written_aside
-from gongdan.tables.cells import Cell, as_text
+from gongdan.tables.cells import Cell, as_text, escape_formula
 from gongdan.tables.parquet import write_parquet
 
 Rows = Iterable[Sequence[Cell]]
@@ -25,18 +25,15 @@ _EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384
 _EXCEL_CELL_CHARACTERS = 32_767
 _EXCEL_DIGITS = 15
-_FORMULA_SIGNS = "=+-@＝＋－＠"
-_FORMULA_STARTS = frozenset(_FORMULA_SIGNS + " \t\r\n")
-_FORMULA = re.compile(rf"\s*(?![+-]?[\d.]*\s*\Z)[{re.escape(_FORMULA_SIGNS)}]")
 
 
 def check_output(path: Path, *inputs: PathLike | None) -> None:
     """Refuse a bad output path before the work that would fill it."""
     protect_inputs(path, *inputs)
     if path.suffix.lower() not in _WRITERS:
-        raise OutputError(f"Cannot write {path}. End its name in {', '.join(_WRITERS)}.")
+        raise OutputError("tables.unknown_output", path=path, suffixes=list(_WRITERS))
     if path.suffix.lower() == ".parquet":
-        require("parquet", "Writing Parquet")
+        require("parquet", "Parquet")
 
 
 def with_added(columns: Sequence[str], added: Sequence[str]) -> list[str]:
@@ -45,15 +42,19 @@ def with_added(columns: Sequence[str], added: Sequence[str]) -> list[str]:
 
 
 def distinct_names(columns: Sequence[str]) -> list[str]:
-    names: list[str] = []
-    for name in columns:
+    """The names, with _ added to each that an earlier one has taken."""
+    names: dict[str, None] = {}
+    latest: dict[str, str] = {}
+    for given in columns:
+        name = latest.get(given, given)
         while name in names:
             name += "_"
-        names.append(name)
-    return names
+        names[name], latest[given] = None, name
+    return list(names)
 
 
 def write_table(path: PathLike, columns: Sequence[str], rows: Rows) -> None:
+    """Write rows in the format that the extension names: all of them, or no file at all."""
     path = Path(path)
     check_output(path)
     with written_aside(path) as draft:
@@ -67,6 +68,7 @@ def write_workbook(path: PathLike, sheets: Sheets) -> None:
 
 
 def write_dicts(path: PathLike, rows: Sequence[Mapping[str, Cell]]) -> None:
+    """`write_table` for rows that name their own columns."""
     names = list({name: None for row in rows for name in row})
     write_table(path, names, ([row.get(name) for name in names] for row in rows))
 
@@ -81,10 +83,10 @@ def _write_delimited(path: Path, columns: Sequence[str], rows: Rows, separator: 
 
 def _inert(cell: Cell) -> Cell:
     if type(cell) is str:
-        return f"'{cell}" if cell[:1] in _FORMULA_STARTS and _FORMULA.match(cell) else cell
+        return escape_formula(cell)
     if type(cell) is bool:
         return "true" if cell else "false"
-    return cell if type(cell) is float else as_text(cell)
+    return cell if type(cell) in (float, int) else escape_formula(as_text(cell))
 
 
 def _write_json_lines(path: Path, columns: Sequence[str], rows: Rows) -> None:
@@ -138,7 +140,7 @@ def _write_sheet(book: Any, title: str, columns: Sequence[str], rows: Rows) -> N
     number = 0
     for number, row in enumerate(rows, 1):
         if number >= _EXCEL_ROWS or len(row) > _EXCEL_COLUMNS:
-            raise _past_excel(f"{_EXCEL_ROWS:,} rows or {_EXCEL_COLUMNS:,} columns")
+            raise OutputError("tables.past_excel_rows", rows=_EXCEL_ROWS, columns=_EXCEL_COLUMNS)
         for column, cell in enumerate(row):
             kind = type(cell)
             if kind is bool:
@@ -147,10 +149,12 @@ def _write_sheet(book: Any, title: str, columns: Sequence[str], rows: Rows) -> N
                 sheet.write_number(number, column, cell)
             elif kind is int and abs(cell) < 10**_EXCEL_DIGITS:
                 sheet.write_number(number, column, cell, whole)
-            elif kind in time_formats:
+            elif kind in time_formats and _is_excel_time(cell):
                 sheet.write_datetime(number, column, cell, time_formats[kind])
-            elif len(text := as_text(cell)) > _EXCEL_CELL_CHARACTERS:
-                raise _past_excel(f"{_EXCEL_CELL_CHARACTERS:,} characters in row {number}")
+            elif (text := _excel_text(cell)) is None:
+                raise OutputError(
+                    "tables.past_excel_cell", limit=_EXCEL_CELL_CHARACTERS, row=number
+                )
             elif text.startswith("<r>") and text.endswith("</r>"):
                 # XlsxWriter would copy such a string into the file as its own markup.
                 sheet.write_rich_string(number, column, text[:1], text[1:2], text[2:])
@@ -159,8 +163,19 @@ def _write_sheet(book: Any, title: str, columns: Sequence[str], rows: Rows) -> N
     sheet.autofilter(0, 0, number, len(columns) - 1)
 
 
-def _past_excel(limit: str) -> OutputError:
-    return OutputError(f"The result passes Excel's limit of {limit}. Write .csv or .jsonl instead.")
+def _is_excel_time(cell: Cell) -> bool:
+    """Excel has no time zones and no dates before 1900, so those are written as text."""
+    return getattr(cell, "tzinfo", None) is None and getattr(cell, "year", 1901) > 1900
+
+
+def _excel_text(cell: Cell) -> str | None:
+    """None if it is too long for Excel, which counts an emoji as two characters."""
+    text = cell if type(cell) is str else as_text(cell)
+    try:
+        units = len(text.encode("utf-16-le")) // 2
+    except UnicodeError:  # half of an emoji, which a cut-off export leaves
+        return _excel_text(text.encode("utf-8", "backslashreplace").decode("utf-8"))
+    return text if units <= _EXCEL_CELL_CHARACTERS else None
 
 
 _WRITERS: dict[str, Callable[[Path, Sequence[str], Rows], None]] = {

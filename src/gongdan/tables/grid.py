@@ -1,0 +1,202 @@
+"""A grid of cells as a table: the rows under its header, less those that are not data."""
+
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from gongdan.errors import InputError
+from gongdan.messages import Message
+from gongdan.tables.cells import Cell, Record, as_text, is_blank, plain, unescape_formula
+from gongdan.tables.header import Row, Shape, find_header, resembles, text_rows
+from gongdan.tables.roles import TEXT
+from gongdan.tables.summary_rows import HINT, HINT_REACH, is_summary
+from gongdan.tables.table import CASE_COLUMNS, HEAD_ROWS, Table
+
+log = logging.getLogger(__name__)
+
+_ROWS_LISTED = 5
+_KEPT_AS_TEXT = re.compile(r'="([^"]*+)"')  # how exporters make Excel keep a number's zeros
+
+
+class Grid:
+    """Where the header and the columns lie in a sheet or a delimited file.
+
+    `head` is its first filled rows, and `source` names it in messages.
+    """
+
+    def __init__(
+        self, source: Path | Message, head: Sequence[Record], wanted: Sequence[str]
+    ) -> None:
+        if not head:
+            raise InputError("tables.empty", path=source)
+        self.source, self._head = source, head[:HEAD_ROWS]
+        rows, self._numbers = text_rows(self._head), [number for number, _ in self._head]
+        self._header = header = find_header(rows, self._numbers, wanted)
+        self.has_header = header.end > header.start
+        # In delimited text, a cell past the header is a misplaced separator and not a column.
+        reach = max(
+            len(cells) for _, cells in head[header.start : max(header.end, header.start + 1)]
+        )
+        filled = {c for row in rows[header.start :] for c in range(reach) if row[c]}
+        for _, cells in head[HEAD_ROWS:] if len(filled) < reach else ():
+            filled.update(c for c in range(reach) if c not in filled and not is_blank(cells[c]))
+        self._first, self._end = min(filled), max(filled) + 1
+        rows = [row[self._first : self._end] for row in rows]
+        self._above, self.sample = rows[: header.start], rows[header.end :]
+        names = header.names[self._first : self._end]
+        self.columns = [name or f"column_{place}" for place, name in enumerate(names, 1)]
+        if not self.has_header and len(names) == 1:
+            self.columns = ["text"]
+        self.is_export = self.columns[:3] == CASE_COLUMNS
+        self._last_skipped = self._numbers[header.end - 1] if header.end else 0
+        self._headings = rows[: header.end] if len(names) > 1 else []
+        self._text_first = TEXT.fits(self.columns[0]) or self.is_prose(0)
+
+    def is_prose(self, column: int) -> bool:
+        """Whether a column holds sentences, and not codes, figures or a few short labels."""
+        values = [row[column] for row in self.sample if row[column]]
+        long = sum(len(value) > 4 and Shape.of(value) is Shape.WORDS for value in set(values))
+        return 3 * long > len(values)
+
+    def notes(self) -> list[Message]:
+        """What stands above the data, other than one row of names."""
+        header, notes = self._header, []
+        titles = dict(zip(self._numbers, text_rows(self._head[: header.start]), strict=False))
+        for number, row in zip(self._numbers, self._above, strict=False):
+            if self.has_header and resembles(row, self.sample):
+                top = self._numbers[header.start]
+                raise InputError("tables.data_above", path=self.source, row=number, header=top)
+        if titles:
+            notes.append(self._skipped("tables.titles_skipped", titles))
+        if not self.has_header:
+            notes.append(Message("tables.no_header", path=self.source, columns=self.columns))
+        elif header.end > header.start + 1:
+            top, bottom = self._numbers[header.start], self._last_skipped
+            notes.append(Message("tables.tall_header", path=self.source, top=top, bottom=bottom))
+        return notes
+
+    def sheet_rows(self, records: Iterable[Record]) -> tuple[list[Record], list[Message]]:
+        """The data among a sheet's filled rows, and a note of the rest."""
+        kept: list[Record] = []
+        skipped: dict[int, Row] = {}
+        first, end, hint = self._first, self._end, HINT.search
+        opening = self._openings()
+        for number, cells in records:
+            if number <= self._last_skipped:
+                continue
+            if first or len(cells) != end:
+                cells = cells[first:end]
+            lead = cells[0]
+            if type(lead) is str:
+                text = lead if len(lead) > 8 else "".join([c for c in cells if type(c) is str])
+                if (lead in opening or hint(text, 0, HINT_REACH)) and self._is_aside(
+                    number, cells, skipped
+                ):
+                    continue
+            kept.append((number, cells))
+        return kept, [self._skipped("tables.summaries_skipped", skipped)] if skipped else []
+
+    def streamed(
+        self, path: Path, parsed: Callable[[], Iterator[Record]], separator: str, escaped: bool
+    ) -> Table:
+        """A table over delimited text. `escaped` says that a ' may have been put before formulas."""
+        notes, width = self.notes(), len(self.columns)
+        first, end, last_skipped, hint = self._first, self._end, self._last_skipped, HINT.search
+        opening, escaped = self._openings(), escaped or self.is_export
+        shapes = [Shape.of_column(self.sample, column) for column in range(width)]
+
+        def records() -> Iterator[Record]:
+            skipped: dict[int, Row] = {}
+            for number, cells in parsed():
+                text = "".join(cells)
+                # In a single column, a written-out empty cell is a ticket with no text.
+                if (not text.strip() and (width > 1 or cells != [""])) or number <= last_skipped:
+                    continue
+                if separator in text and ("\n" in text or "\r" in text) and not self.is_export:
+                    self._check_quotes(number, separator.join(cells), separator, shapes)
+                if first or len(cells) != end:
+                    if "".join(cells[:first] + cells[end:]).strip():
+                        if self._is_aside(number, cells, skipped):
+                            continue
+                        raise InputError(
+                            "tables.too_many_cells", path=path, line=number, columns=self.columns
+                        )
+                    cells = (cells[first:end] + [""] * width)[:width]
+                if (cells[0] in opening or hint(text, 0, HINT_REACH)) and self._is_aside(
+                    number, cells, skipped
+                ):
+                    continue
+                if '"' in text:
+                    cells = [m[1] if (m := _KEPT_AS_TEXT.fullmatch(c)) else c for c in cells]
+                if escaped and "'" in text:
+                    cells = [*map(unescape_formula, cells)]
+                yield number, cells
+            if (
+                skipped
+                and (note := self._skipped("tables.summaries_skipped", skipped)) not in notes
+            ):
+                notes.append(note)
+                log.info(note)
+
+        columns = [*map(unescape_formula, self.columns)] if escaped else self.columns
+        return Table(path, columns, records, notes=notes)
+
+    def _openings(self) -> set[str]:
+        """How a row that repeats the header or a title may begin."""
+        rows = self._head[self._header.start : self._header.end]
+        written = {as_text(cell) for _, cells in rows for cell in cells[self._first : self._end]}
+        return written | {row[0] for row in self._headings} | {*self.columns}
+
+    def _is_aside(self, number: int, cells: Sequence[Cell], skipped: dict[int, Row]) -> bool:
+        """Whether a row is no data. Exports that were joined end to end repeat their header."""
+        row = [as_text(cell).strip() for cell in cells]
+        if row in self._headings:
+            return True
+        if self.is_export or not any(row):
+            return False
+        if len(row) > 1 and row[0] in self.columns:
+            own, names = [*map(plain, row)], [*map(plain, self.columns)]
+            if own == names:
+                return True
+            if sorted(own) == sorted(names):
+                raise InputError("tables.columns_moved", path=self.source, row=number)
+        if summary := is_summary(row, self._text_first):
+            skipped[number] = row
+        return summary
+
+    def _check_quotes(self, number: int, text: str, separator: str, shapes: list[Shape]) -> None:
+        """Refuse a quoted cell whose lines are rows themselves, as between two stray marks."""
+        width = len(self.columns)
+        lines = [line.split(separator) for line in text.splitlines() if line.strip()]
+        full = [
+            [cell.strip() for cell in line[self._first : self._end]]
+            for line in lines
+            if self._end <= len(line) <= len(self._head[self._header.start][1])
+        ]
+        if width < 2 or len(full) < 2 or 3 * len(full) < 2 * len(lines) + 1:
+            return
+        for column, shape in enumerate(shapes):
+            values = {row[column] for row in full}
+            seen = {row[column] for row in self.sample if len(row[column]) > 1}
+            coded = shape not in (Shape.WORDS, Shape.BLANK) and len(values) > 1
+            if (coded and {*map(Shape.of, values)} == {shape}) or values <= seen:
+                break
+        else:
+            # Real cells seldom hold a tab on every line, though they may well hold a comma.
+            if separator != "\t" or not all(len(cell) > 1 for row in full for cell in row):
+                return
+        last = number + len(text.splitlines()) - 1
+        raise InputError("tables.stray_quotes", path=self.source, line=number, last=last)
+
+    def _skipped(self, code: str, rows: dict[int, Row]) -> Message:
+        listed: list[Message | str] = [
+            Message("tables.row", row=number, text=_glimpse(row))
+            for number, row in list(rows.items())[:_ROWS_LISTED]
+        ]
+        more = ["…"] * (len(rows) > _ROWS_LISTED)
+        return Message(code, path=self.source, count=len(rows), rows=listed + more)
+
+
+def _glimpse(row: Row) -> str:
+    return "".join(filter(str.isprintable, " ".join(filter(None, row))[:30]))

@@ -1,0 +1,140 @@
+"""Which of a workbook's sheets hold the table, and which only go with it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from gongdan.errors import InputError
+from gongdan.messages import Message
+from gongdan.tables import roles
+from gongdan.tables.cells import Record, plain
+from gongdan.tables.grid import Grid
+from gongdan.tables.header import Shape, named_columns
+from gongdan.tables.table import Table
+
+ALL_SHEETS = ("all", "全部", "*")
+
+_FULL_SHEETS = (65_535, 65_536, 1_048_575, 1_048_576)  # where exporters go on to the next one
+_LONGEST_NOTES = 100
+_CONTINUED = re.compile(
+    r"(?<![手后连持继陆])续(?:表|页|前表|上表)?[\d一二三四五六七八九十]{0,2}\)?$|cont(?:inued|'d)"
+)
+_NOTES = re.compile(
+    r"^说明$|(?:填表|填写|填报|使用|导入|字段|模板|数据|分类|类别|代码)(?:说明|须知|要求|指南)"
+    r"|^(?:图例|封面|目录|须知|备注|注意事项|readme|notes?|instructions?|legend|help)$"
+)
+_PERHAPS_NOTES = re.compile("说明|示例|样例|字典|码表|对照|选项|下拉|透视|pivot")
+
+
+class Sheet:
+    """A sheet's filled rows, and what they look like."""
+
+    def __init__(self, path: Path, name: str, records: list[Record], wanted: Sequence[str]) -> None:
+        self.name, self.records = name, records
+        self.grid = grid = Grid(Message("tables.sheet", path=path, sheet=name), records, wanted)
+        self.names = [*map(plain, grid.columns)]
+        self.has_wanted = grid.has_header and any(plain(name) in self.names for name in wanted)
+        self.is_named = grid.has_header and named_columns(grid.columns, wanted) > 0
+        self.names_texts = grid.has_header and any(
+            role.fits(column) or role.may_fit(column)
+            for role in (roles.TEXT, roles.TEXT1)
+            for column in grid.columns
+        )
+        prose = any(map(grid.is_prose, range(len(self.names))))
+        self.has_texts = self.has_wanted or self.names_texts or prose
+
+    def has_columns_of(self, other: "Sheet") -> bool:
+        """Whether the two have the same names, or this one has none and the same kinds of cell."""
+        if len(self.names) != len(other.names):
+            return False
+        if self.grid.has_header:
+            distinct = len({*self.names}) == len(self.names)
+            return self.names == other.names or (distinct and {*self.names} == {*other.names})
+        for column in range(len(self.names)):
+            shapes = {Shape.of_column(sheet.grid.sample, column) for sheet in (self, other)}
+            if len(shapes - {Shape.BLANK}) > 1:
+                return False
+        return True
+
+    def continues(self, earlier: "Sheet") -> bool:
+        """Whether this is plainly the rest of the sheet before it, and not a copy or a sample."""
+        name = plain(self.name)
+        if earlier.records[-1][0] in _FULL_SHEETS or _CONTINUED.search(name):
+            return True
+        shapes = {Shape.of_column(self.grid.sample, c) for c in range(len(self.names))}
+        unlike_notes = len(self.names) > 2 or shapes - {Shape.WORDS, Shape.BLANK}
+        notes = _NOTES.search(name) or _PERHAPS_NOTES.search(name)
+        return not self.grid.has_header and bool(unlike_notes) and not notes
+
+    def only_goes_with(self, main: "Sheet") -> bool:
+        """Whether this is notes, a legend or a summary, beside a `main` sheet of texts."""
+        name, smaller = plain(self.name), len(self.records) <= len(main.records)
+        if main.has_wanted and not self.has_wanted and not self.has_columns_of(main):
+            return self.grid.has_header or len(self.names) != len(main.names) or self._is_notes()
+        if self._is_notes() or (smaller and _PERHAPS_NOTES.search(name)):
+            return not main._is_notes()
+        if self.has_columns_of(main) and not self.grid.sample:
+            return bool(main.grid.sample)
+        if main._is_notes() or (len(self.names) == len(main.names) and not self.is_named):
+            # It may be more tickets, whose first row was taken for a header.
+            figures = Shape.of_column(self.grid.sample, len(self.names) - 1) is Shape.NUMBER
+            return (
+                not self.has_texts and not main._is_notes() and (figures or len(self.records) < 2)
+            )
+        if not self.has_texts:
+            return main.names_texts or smaller
+        remarks = len(self.names) == 1 and len(self.records) <= 30
+        return main.names_texts and not self.names_texts and (smaller or remarks)
+
+    def _is_notes(self) -> bool:
+        return len(self.records) <= _LONGEST_NOTES and bool(_NOTES.search(plain(self.name)))
+
+
+def table_of_sheets(
+    path: Path, filled: Mapping[str, list[Record]], wanted: Sequence[str], every: bool = False
+) -> Table:
+    """The table in these sheets. `every` joins all that have the same columns."""
+    sheets = [Sheet(path, name, records, wanted) for name, records in filled.items()]
+    if not sheets:
+        raise InputError("tables.empty", path=path)
+    runs: list[list[Sheet]] = []
+    for sheet in sheets:
+        for run in runs[:20] if every else runs[-1:]:
+            if sheet.has_columns_of(run[0]) and (
+                (every and sheet.grid.has_header) or sheet.continues(run[-1])
+            ):
+                run.append(sheet)
+                break
+        else:
+            runs.append([sheet])
+    # The table is the one run that every other merely goes with.
+    mains = [
+        run
+        for run in runs
+        if len(runs) == 1
+        or (run[0].has_texts and all(o is run or o[0].only_goes_with(run[0]) for o in runs))
+    ]
+    if len(mains) != 1:
+        alike = not every and any(sheet.has_columns_of(sheets[0]) for sheet in sheets[1:])
+        code = "tables.several_sheets_alike" if alike else "tables.several_sheets"
+        raise InputError(code, path=path, sheets=list(filled))
+    used = [sheet.name for sheet in mains[0]]
+    rows, notes = _joined(mains[0])
+    if passed := [name for name in filled if name not in used]:
+        notes.insert(0, Message("tables.sheets_skipped", path=path, sheets=passed))
+    if len(used) > 1:
+        notes.insert(0, Message("tables.sheets_joined", path=path, sheets=used))
+    return Table(path, mains[0][0].grid.columns, lambda: iter(rows), sheet=used[0], notes=notes)
+
+
+def _joined(run: list[Sheet]) -> tuple[list[Record], list[Message]]:
+    rows, notes, first = [], [], run[0]
+    for sheet in run:
+        kept, skipped = sheet.grid.sheet_rows(sheet.records)
+        if sheet.grid.has_header and sheet.names != first.names:
+            order = [*map(sheet.names.index, first.names)]
+            kept = [(number, [cells[place] for place in order]) for number, cells in kept]
+        rows += kept
+        said = sheet.grid.notes() + skipped
+        notes += [note for note in said if sheet is first or note.code != "tables.no_header"]
+    return rows, notes
