@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gongdan.errors import InputError
 
-_BETWEEN_WORDS = r"[,，、;；=|\t\r\n]|(?<![!-~])\s+"
+_BETWEEN_WORDS = r"[,，、;；=|\t\r\n]|(?<![!-~])\s++"
 
 
 def review_words(values: Sequence[str] | None) -> list[str]:
@@ -25,10 +25,10 @@ def review_words(values: Sequence[str] | None) -> list[str]:
 def dictionary_groups(path: Path, encoding: str | None) -> list[list[str]]:
     """A term a line, with its synonyms after commas, tabs or equals signs."""
     from gongdan.tables.delimited import open_text
-    from gongdan.tables.workbook import sheet_records
+    from gongdan.tables.reader import WORKBOOKS, word_list_rows
 
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        lines = ["\t".join(map(str, cells)) for _, cells in sheet_records(path, None, ())]
+    if path.suffix.lower() in WORKBOOKS:
+        lines = ["\t".join(map(str, cells)) for cells in word_list_rows(path, encoding)]
     else:
         lines = [line for line in open_text(path, encoding).lines() if not line.startswith("#")]
     return [split_words(line) for line in lines]
@@ -41,14 +41,16 @@ def split_words(listed: str) -> list[str]:
 
 
 def assignments(given: Sequence[str] | None) -> dict[str, str]:
+    """The values of `--set NAME=VALUE`, by their names in lower case."""
     return {name.lower(): value.strip() for name, value in name_values(given, "--set", "epochs=3")}
 
 
 def name_values(
     given: Sequence[str] | None, option: str, example: str
 ) -> Iterator[tuple[str, str]]:
+    """Each NAME=VALUE given for `option`. `example` shows the form if one is wrong."""
     for one in given or []:
         name, *value = re.split("[=＝]", one, maxsplit=1)
         if not value or not value[0].strip():
-            raise InputError(f"Write {option} as NAME=VALUE, such as {example}, not '{one}'.")
+            raise InputError("cli_words.name_value", option=option, example=example, given=one)
         yield name.strip(), value[0]

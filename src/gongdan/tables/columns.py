@@ -9,7 +9,17 @@ from dataclasses import dataclass
 from gongdan.errors import ColumnError, InputError
 from gongdan.messages import Message
 from gongdan.tables.cells import ERROR_VALUES, Record, as_text, as_time, plain
-from gongdan.tables.roles import ANSWER, DATE, DEPARTMENT, LABEL, PERSON, TEXT, TICKET_ID, Role
+from gongdan.tables.roles import (
+    ANSWER,
+    DATE,
+    DEPARTMENT,
+    LABEL,
+    PERSON,
+    TEXT,
+    TICKET_ID,
+    Role,
+    is_usual_name,
+)
 from gongdan.tables.table import Table
 
 log = logging.getLogger(__name__)
@@ -33,13 +43,13 @@ class Selection:
 
     def values(self, records: Sequence[Record]) -> list[tuple[str, ...]]:
         """Each row's cells as stripped text. A failed formula, such as #N/A, counts as empty."""
-        columns = [_texts(records, position) for position in self.positions]
+        columns = [self._texts(records, position) for position in self.positions]
         return list(zip(*columns, strict=True)) if columns else [()] * len(records)
 
     def texts(self, records: Sequence[Record]) -> list[str]:
         """One text a row, several columns a line each."""
         if len(self.positions) == 1:
-            return _texts(records, self.positions[0])
+            return self._texts(records, self.positions[0])
         return ["\n".join(filter(None, cells)) for cells in self.values(records)]
 
     def times(self, records: Sequence[Record]) -> list[datetime.datetime]:
@@ -57,6 +67,12 @@ class Selection:
                 )
             times.append(time)
         return times
+
+    def _texts(self, records: Sequence[Record], position: int) -> list[str]:
+        texts = [as_text(row[position]).strip() for _, row in records]
+        if self.table.is_export:
+            return texts
+        return ["" if len(text) < 8 and text in ERROR_VALUES else text for text in texts]
 
 
 def named(table: Table, names: Sequence[str]) -> Selection:
@@ -95,16 +111,13 @@ def choose(
     return chosen
 
 
-def _texts(records: Sequence[Record], position: int) -> list[str]:
-    texts = [as_text(row[position]).strip() for _, row in records]
-    return ["" if len(text) < 8 and text in ERROR_VALUES else text for text in texts]
-
-
 def _guess(table: Table, role: Role, free: list[int], required: bool) -> list[int]:
     names = table.columns
     if role is TEXT:
         free = [p for p in free if not (ANSWER.fits(names[p]) or ANSWER.may_fit(names[p]))] or free
     fitting = [p for p in free if role.fits(names[p])]
+    if len(names) == 1 and not is_usual_name(names[0]):
+        fitting = []  # 有漏电现象 ends like a name, but alone on a line it is a ticket
     fitting = [p for p in fitting if plain(names[p]) == role.names[0]] or fitting
     if role is LABEL and len(fitting) > 1 and (levels := _in_level_order(table, fitting)):
         return levels
@@ -131,7 +144,7 @@ def _guess(table: Table, role: Role, free: list[int], required: bool) -> list[in
 
 def _is_status(table: Table, position: int) -> bool:
     """处理结果 may hold the fix, or only a word such as 已办结."""
-    values = [*filter(None, _texts(table.head(), position))]
+    values = [*filter(None, Selection(table, [position]).texts(table.head()))]
     return all(len(value) <= 4 and _STATUS.search(value) for value in values)
 
 

@@ -100,7 +100,7 @@ class Grid:
     def streamed(
         self, path: Path, parsed: Callable[[], Iterator[Record]], separator: str, escaped: bool
     ) -> Table:
-        """A table over delimited text. `escaped` says that a ' may have been put before formulas."""
+        """A table over delimited text. `escaped` says that formulas may have a ' before them."""
         notes, width = self.notes(), len(self.columns)
         first, end, last_skipped, hint = self._first, self._end, self._last_skipped, HINT.search
         opening, escaped = self._openings(), escaped or self.is_export

@@ -90,10 +90,14 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], wanted: Sequence[st
     start = _likeliest(rows[:_ROWS_SEARCHED], numbers, typical, wanted)
     if not named_columns(rows[start], wanted, prose=True):
         # What looked most like a header may be a short ticket, with longer ones above it.
-        for top in range(start + 1):
-            full = 2 * widths[top] > typical and (typical > 1 or top == start)
-            if full and _is_data(rows[top], rows[top + 1 :]):
+        full = [p for p in range(start + 1) if 2 * widths[p] > typical]
+        top = next((p for p in full if _is_data(rows[p], rows[p + 1 :])), None)
+        if typical == 1 and (start or top is not None):
+            return Header(0, 0, [""] * len(rows[0]))
+        if top is not None:
+            if top - 1 not in full or widths[top - 1] < widths[top] or not _may_head(rows[top - 1]):
                 return Header(top, top, [""] * len(rows[0]))
+            start = top - 1
     end = start + 1
     while 0 < start > end - _MOST_HEADER_ROWS:
         upper = rows[start - 1]
@@ -134,10 +138,8 @@ def _likeliest(
     def named(position: int) -> int:
         # A ticket can end like a name, as 电表箱有漏电现象 does, but has rows like it just above.
         set_off = position <= full[0] or numbers[position] > numbers[position - 1] + 1
-        usual = named_columns(filled[position], wanted, prose=True)
-        if position <= full[0] or ((usual or set_off) and _all_names(filled[position], True)):
-            return named_columns(filled[position], wanted)
-        return usual
+        loosely = position <= full[0] or (set_off and _all_names(filled[position], strictly=True))
+        return named_columns(filled[position], wanted, prose=not loosely)
 
     def merit(position: int) -> tuple[bool, bool, bool, bool, int]:
         count, wide = named(position), 2 * len(filled[position]) > typical
@@ -155,19 +157,27 @@ def _likeliest(
 
 
 def _is_data(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a row is like those below it in every column, and in some column unlike a name."""
+    """Whether a row has more cells that no header would have than cells unlike those below."""
     below = [other for other in below if other != row]
-    telling = False
+    evidence = 0
     for column, cell in enumerate(row):
         shape, usual = Shape.of(cell), Shape.of_column(below, column)
         if shape is Shape.BLANK or (usual is Shape.BLANK and below):
             continue
         if shape is not usual and below:
-            return False
-        telling |= shape is not Shape.WORDS and bool(below)
-        telling |= len(cell) > _LONGEST_NAME and not cell.isascii() and not ends_like_a_name(cell)
-        telling |= bool(_SENTENCE.search(cell)) or any(other[column] == cell for other in below)
-    return telling
+            evidence -= 1
+        elif shape is not Shape.WORDS:
+            evidence += bool(below)
+        else:
+            long = len(cell) > _LONGEST_NAME and not cell.isascii()
+            evidence += (
+                long or bool(_SENTENCE.search(cell)) or any(r[column] == cell for r in below)
+            )
+    return evidence > 0
+
+
+def _may_head(row: Row) -> bool:
+    return not any(_SENTENCE.search(cell) for cell in row)
 
 
 def _continues(upper: Row, lower: Row, wanted: Sequence[str]) -> bool:

@@ -14,6 +14,7 @@ from gongdan.tables.workbook import whole_number
 
 _OPENING = re.compile(r"\s*+(?:<[!?a-z]|mime-version:)", re.IGNORECASE)
 _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
+_LONE_BRACKET = re.compile(r"<(?!!--|(?:/?[a-zA-Z]|\?|!(?i:doctype))[^<>]*+>)")
 _LINE_BREAKS = {"br", "p", "div", "li"}
 
 
@@ -22,76 +23,72 @@ def is_markup(opening: bytes) -> bool:
     return bool(_OPENING.match(opening.decode("ascii", "ignore").replace("\0", "")))
 
 
-def markup_sheets(path: Path, encoding: str | None) -> tuple[dict[str, list[Record]], list[str]]:
-    """The filled rows of each sheet or table by name, and the names of the hidden ones."""
-    content = path.read_bytes()
-    if content.lstrip()[:5].lower() == b"mime-":
-        parts = email.message_from_bytes(content).walk()
-        pages = (p.get_payload(decode=True) for p in parts if p.get_content_type() == "text/html")
-        content = b"".join(page for page in pages if isinstance(page, bytes))
-    text = decoded(content, path, encoding).lstrip("\ufeff \t\r\n")
-    if re.search(r"<(?:\w{1,20}:)?Workbook[\s>]", text[:4096]):
-        return _excel_sheets(text, path)
-    page = _Page(path)
-    page.feed(text)
-    if page.open_tables or not page.tables:
-        raise InputError("tables.cut_short" if page.tables else "tables.no_table", path=path)
-    return {str(n): table.records() for n, table in enumerate(page.tables, 1)}, []
+class MarkupBook:
+    """A markup file's sheets, offered as a `Workbook`'s are. A page's tables are called 1, 2, 3."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        content = path.read_bytes()
+        if content[:512].lstrip()[:5].lower() == b"mime-":
+            parts = email.message_from_bytes(content).walk()
+            pages = (
+                p.get_payload(decode=True) for p in parts if p.get_content_type() == "text/html"
+            )
+            content = b"".join(page for page in pages if isinstance(page, bytes))
+        text = decoded(content, path, encoding).lstrip("\ufeff \t\r\n")
+        is_excel = re.search(r"<(?:\w{1,20}:)?Workbook[\s>]", text[:4096])
+        tables, self.hidden = (
+            _excel_sheets(text, path) if is_excel else (_page_tables(text, path), [])
+        )
+        check_extent(path, [t.size for t in tables.values()], sum(t.cells for t in tables.values()))
+        self._tables, self.names = tables, list(tables)
+        self.visible = [name for name in tables if name not in self.hidden]
+
+    def records(self, name: str) -> list[Record]:
+        """A sheet's filled rows, all of one width."""
+        return self._tables[name].records()
 
 
 class _SpannedCells:
     """Rows whose cells may span several rows and columns. Each row spanned gets the value."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._rows = path, list[Record]()
+        self._path, self.cells = path, 0
+        self._rows: list[tuple[int, dict[int, Cell]]] = []
         self._above: dict[int, tuple[int, int, Cell]] = {}  # a span's last row, width and value
-        self._width = self._cells = 0
+        self._width = self._next = 0
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return len(self._rows), self._width
 
     def add_row(self, number: int | None = None) -> None:
-        self._rows.append((number or (self._rows[-1][0] + 1 if self._rows else 1), []))
+        number = number or (self._rows[-1][0] + 1 if self._rows else 1)
+        self._rows.append((number, {}))
+        self._next = 0
+        if self._above:
+            check_extent(self._path, [self.size], self.cells)
+            self._above = {c: span for c, span in self._above.items() if span[0] >= number}
 
     def add_cell(self, value: Cell, across: int, down: int, column: int | None = None) -> None:
         if not self._rows:
             self.add_row()
         number, row = self._rows[-1]
-        self._cells += 1
-        if (reach := (column or len(row)) + across) > self._width:
-            self._width = reach
-            self._check()
-        while (carried := self._carried(len(row))) or len(row) < (column or 0):
-            if column is not None and len(row) >= column:
-                break
-            row += carried or [""]
+        place = self._next if column is None else column
+        while place in self._above and column is None:
+            place += self._above[place][1]
+        if not is_blank(value):
+            if not row:
+                row.update({c: span[2] for c, span in self._above.items()})
+            row[place] = value
         if down > 1:
-            self._above[len(row)] = (number + down - 1, across, value)
-        row += [value] + [""] * (across - 1)
-        if len(row) * len(self._rows) > 20 * self._cells:
-            self._width = max(self._width, len(row))
-            self._check()
-
-    def end_row(self) -> None:
-        if not (self._rows and self._above):
-            return
-        number, row = self._rows[-1]
-        self._check()
-        if not all(map(is_blank, row)):
-            last = max(self._above)
-            while len(row) <= last:
-                row += self._carried(len(row)) or [""]
-        self._above = {c: span for c, span in self._above.items() if span[0] > number}
+            self._above[place] = (number + down - 1, across, value)
+        if down > 1 or place in row:
+            self._width = max(self._width, place + 1)
+        self._next, self.cells = place + across, self.cells + 1
 
     def records(self) -> list[Record]:
-        rows = [(number, row) for number, row in self._rows if not all(map(is_blank, row))]
-        self._width = width = max((len(row) for _, row in rows), default=0)
-        self._check()
-        return [(number, row + [""] * (width - len(row))) for number, row in rows]
-
-    def _carried(self, column: int) -> list[Cell]:
-        last, across, value = self._above.get(column, (0, 0, ""))
-        return [value] + [""] * (across - 1) if last >= self._rows[-1][0] else []
-
-    def _check(self) -> None:
-        check_extent(self._path, [(len(self._rows), self._width)], self._cells)
+        columns = range(self._width)
+        return [(number, [row.get(c, "") for c in columns]) for number, row in self._rows if row]
 
 
 class _Page(HTMLParser):
@@ -112,7 +109,6 @@ class _Page(HTMLParser):
             self.tables.append(_SpannedCells(self._path))
             self.open_tables.append(self.tables[-1])
         elif tag == "tr" and self.open_tables:
-            self.open_tables[-1].end_row()
             self.open_tables[-1].add_row()
         elif tag in ("td", "th") and self.open_tables:
             given = dict(attrs)
@@ -125,7 +121,7 @@ class _Page(HTMLParser):
         if tag in ("table", "tr", "td", "th"):
             self._end_cell()
         if tag == "table" and self.open_tables:
-            self.open_tables.pop().end_row()
+            self.open_tables.pop()
 
     def handle_data(self, data: str) -> None:
         if self._cell and not self._hidden:
@@ -139,7 +135,16 @@ class _Page(HTMLParser):
             self._cell = None
 
 
-def _excel_sheets(text: str, path: Path) -> tuple[dict[str, list[Record]], list[str]]:
+def _page_tables(text: str, path: Path) -> dict[str, _SpannedCells]:
+    page = _Page(path)
+    # A lone < is text, as in 油温<80 or a<b. The parser would take quadratic time over it.
+    page.feed(_LONE_BRACKET.sub("&lt;", text))
+    if page.open_tables or not page.tables:
+        raise InputError("tables.cut_short" if page.tables else "tables.no_table", path=path)
+    return {str(number): table for number, table in enumerate(page.tables, 1)}
+
+
+def _excel_sheets(text: str, path: Path) -> tuple[dict[str, _SpannedCells], list[str]]:
     try:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
@@ -155,8 +160,7 @@ def _excel_sheets(text: str, path: Path) -> tuple[dict[str, list[Record]], list[
                 )
                 value = _excel_value(cell.find(f"{_EXCEL}Data"))
                 table.add_cell(value, across + 1, down + 1, index - 1 if index else None)
-            table.end_row()
-        sheets[name] = table.records()
+        sheets[name] = table
         if "Hidden" in sheet.findtext("{*}WorksheetOptions/{*}Visible", ""):
             hidden.append(name)
     return sheets, hidden

@@ -54,7 +54,7 @@ def _cells(column: Any) -> list[Cell]:
 
 
 def write_parquet(path: Path, names: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
-    """Write rows. A column keeps its type if that holds every cell exactly, and is text otherwise."""
+    """Write rows. A column keeps its type if that holds every cell exactly, and else is text."""
     import pyarrow.parquet
 
     pending, groups = iter(rows), 0

@@ -3,7 +3,7 @@
 import logging
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -13,14 +13,14 @@ from gongdan.errors import InputError
 from gongdan.files import PathLike
 from gongdan.messages import Message
 from gongdan.tables import delimited, workbook
-from gongdan.tables.cells import Record, plain
+from gongdan.tables.cells import Cell, Record, plain
 from gongdan.tables.grid import Grid
-from gongdan.tables.markup import is_markup, markup_sheets
+from gongdan.tables.markup import MarkupBook, is_markup
 from gongdan.tables.parquet import parquet_columns, parquet_records
-from gongdan.tables.sheet_choice import ALL_SHEETS, table_of_sheets
+from gongdan.tables.sheet_choice import ALL_SHEETS, is_notes_name, table_of_sheets
 from gongdan.tables.table import HEAD_ROWS, Table
 
-__all__ = ["SUFFIXES", "WORKBOOKS", "Table", "read_table"]
+__all__ = ["SUFFIXES", "WORKBOOKS", "Table", "read_table", "word_list_rows"]
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +32,8 @@ SUFFIXES = WORKBOOKS | _MARKUP | _JSON_LINES | _DELIMITED | {".parquet"}
 _PERHAPS_NOTES = _MARKUP | {".txt", ""}
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _NAMES_LISTED = 20
+
+Book = workbook.Workbook | MarkupBook
 
 
 def read_table(
@@ -62,6 +64,20 @@ def read_table(
     return table
 
 
+def word_list_rows(path: Path, encoding: str | None = None) -> list[list[Cell]]:
+    """Every filled row of a workbook's one sheet of words, which need have no header."""
+    with _sheets_of(path, encoding) as book:
+        if book is None:
+            return [
+                cells for _, cells in delimited.plain_records(delimited.open_text(path, encoding))
+            ]
+        filled = {name: rows for name in book.visible if (rows := book.records(name))}
+    names = [name for name in filled if not is_notes_name(name)] or list(filled)
+    if len(names) > 1:
+        raise InputError("tables.several_word_lists", path=path, sheets=names)
+    return [cells for name in names for _, cells in filled[name]]
+
+
 def _from_file(path: Path, sheet: str | None, encoding: str | None, wanted: list[str]) -> Table:
     suffix = path.suffix.lower()
     if not path.is_file():
@@ -70,41 +86,42 @@ def _from_file(path: Path, sheet: str | None, encoding: str | None, wanted: list
         return Table(path, parquet_columns(path), partial(parquet_records, path))
     if suffix not in SUFFIXES:
         raise InputError("tables.unknown_format", path=path)
-    # Systems name their exports .xls or .csv whatever is in them, so the content decides.
-    with path.open("rb") as file:
-        opening = file.read(512)
-    archive = opening[:2] == b"PK" and (suffix in WORKBOOKS or zipfile.is_zipfile(path))
-    if archive or opening.startswith(_COMPOUND_FILE):
-        with workbook.open_workbook(path) as book:
-            return _from_sheets(
-                path, book.names, book.visible, book.hidden, book.records, sheet, wanted
-            )
-    if suffix in _MARKUP or (suffix in WORKBOOKS and is_markup(opening)):
-        workbook.check_size(path, workbook.MAX_UNPACKED_BYTES)
-        sheets, hidden = markup_sheets(path, encoding)
-        visible = [name for name in sheets if name not in hidden]
-        return _from_sheets(path, [*sheets], visible, hidden, sheets.__getitem__, sheet, wanted)
-    if suffix in WORKBOOKS and opening:
+    with _sheets_of(path, encoding) as book:
+        if book:
+            return _from_sheets(path, book, sheet, wanted)
+    if suffix in WORKBOOKS and path.stat().st_size:
         return _from_misnamed_text(path, encoding, wanted)
     text = delimited.open_text(path, encoding)
     return _from_json(text) if suffix in _JSON_LINES else _from_text(text, wanted)
 
 
-def _from_sheets(
-    path: Path,
-    names: list[str],
-    visible: list[str],
-    hidden: list[str],
-    records: Callable[[str], list[Record]],
-    sheet: str | None,
-    wanted: list[str],
-) -> Table:
+@contextmanager
+def _sheets_of(path: Path, encoding: str | None) -> Iterator[Book | None]:
+    """None for plain text. Systems name an export .xls or .csv whatever is in it."""
+    suffix = path.suffix.lower()
+    with path.open("rb") as file:
+        opening = file.read(512)
+    archive = opening[:2] == b"PK" and (suffix in WORKBOOKS or zipfile.is_zipfile(path))
+    if archive or opening.startswith(_COMPOUND_FILE):
+        with workbook.open_workbook(path) as book:
+            yield book
+    elif suffix in _MARKUP or (suffix in WORKBOOKS and is_markup(opening)):
+        workbook.check_size(path, workbook.MAX_UNPACKED_BYTES)
+        yield MarkupBook(path, encoding)
+    else:
+        yield None
+
+
+def _from_sheets(path: Path, book: Book, sheet: str | None, wanted: list[str]) -> Table:
+    names, visible, hidden = book.names, book.visible, book.hidden
     by_position = {str(position): name for position, name in enumerate(names, 1)}
     named = (by_position | {plain(name): name for name in names}).get(plain(sheet))
     named = sheet if sheet in names else named
     if sheet is not None and named is None and plain(sheet) not in ALL_SHEETS:
         raise InputError("tables.no_sheet", path=path, sheet=sheet, sheets=names)
-    filled = {name: rows for name in ([named] if named else visible) if (rows := records(name))}
+    filled = {
+        name: rows for name in ([named] if named else visible) if (rows := book.records(name))
+    }
     table = table_of_sheets(path, filled, wanted, every=sheet is not None)
     if hidden and not named:
         table.notes.append(Message("tables.hidden_sheets", path=path, sheets=hidden))

@@ -14,6 +14,13 @@ from gongdan.tables.cells import plain
 _SHIPPED = Path(__file__).with_name("column_names.toml")
 _SUBJECTS = re.compile("^(工单|受理|故障|问题|投诉|来电|诉求|反映|咨询|查询|客户|用户|标准)(?=..)")
 _LONGEST_NAME = 20
+# The traditional characters of the usual names, as Big5 files have them.
+_SIMPLIFIED = str.maketrans(
+    "業內決況準創別辦務單發號諮圖處備復對錄徑戶報時機來標現電碼稱籤類組結維編聯見記設"
+    "訴話詢詳說負責過門問間項題覆複簽係繫",
+    "业内决况准创别办务单发号咨图处备复对录径户报时机来标现电码称签类组结维编联见记设"
+    "诉话询详说负责过门问间项题复复签系系",
+)
 _KINDS = ("names", "endings", "fallbacks")
 
 
@@ -31,16 +38,16 @@ class Role:
 
     def fits(self, column: str) -> bool:
         """Whether a column's name says that it has this use."""
-        name, endings = plain(column), self._listed("endings")
+        name, endings = _spelling(column), self._listed("endings")
         return name in self.names or (len(name) <= _LONGEST_NAME and name.endswith(endings))
 
     def may_fit(self, column: str) -> bool:
         """Whether the name is one that counts when no column fits."""
-        return plain(column) in self._listed("fallbacks")
+        return _spelling(column) in self._listed("fallbacks")
 
     def rank(self, column: str) -> int:
         """Where a whole name stands in the lists, to prefer 工单编号 to 编号."""
-        listed = (*self.names, *self._listed("fallbacks"), name := plain(column))
+        listed = (*self.names, *self._listed("fallbacks"), name := _spelling(column))
         return listed.index(name)
 
     def _listed(self, kind: str) -> tuple[str, ...]:
@@ -66,7 +73,7 @@ ROLES = (*_WORKED_ON, TICKET_ID, CATEGORY, DATE, PERSON, DEPARTMENT)
 
 def is_usual_name(cell: str) -> bool:
     """Whether a cell is, whole, a name that desks give a column."""
-    name = plain(cell) if len(cell) <= 2 * _LONGEST_NAME else ""
+    name = _spelling(cell) if len(cell) <= 2 * _LONGEST_NAME else ""
     whole, endings = _every_name(os.environ.get("GONGDAN_COLUMN_NAMES"))
     return name in whole or _SUBJECTS.sub("", name) in endings
 
@@ -74,6 +81,10 @@ def is_usual_name(cell: str) -> bool:
 def ends_like_a_name(cell: str) -> bool:
     """Whether a cell is a usual name or ends like one, as a ticket may too: 有漏电现象."""
     return is_usual_name(cell) or any(role.fits(cell) for role in _WORKED_ON)
+
+
+def _spelling(name: str) -> str:
+    return plain(name).translate(_SIMPLIFIED)
 
 
 @cache
@@ -92,7 +103,7 @@ def _usual_names(desks_own: str | None) -> dict[tuple[str, str], tuple[str, ...]
                 for kind, names in kinds.items():
                     if kind not in _KINDS or not isinstance(names, list):
                         raise ValueError(f"{role}.{kind}")
-                    listed[role, kind] = (*listed.get((role, kind), ()), *map(plain, names))
+                    listed[role, kind] = (*listed.get((role, kind), ()), *map(_spelling, names))
         except (OSError, ValueError, AttributeError) as error:
             raise InputError("roles.bad_file", path=path, cause=error) from error
     return listed

@@ -16,6 +16,7 @@ ALL_SHEETS = ("all", "全部", "*")
 
 _FULL_SHEETS = (65_535, 65_536, 1_048_575, 1_048_576)  # where exporters go on to the next one
 _LONGEST_NOTES = 100
+_MOST_REMARKS = 15
 _CONTINUED = re.compile(
     r"(?<![手后连持继陆])续(?:表|页|前表|上表)?[\d一二三四五六七八九十]{0,2}\)?$|cont(?:inued|'d)"
 )
@@ -24,6 +25,7 @@ _NOTES = re.compile(
     r"|^(?:图例|封面|目录|须知|备注|注意事项|readme|notes?|instructions?|legend|help)$"
 )
 _PERHAPS_NOTES = re.compile("说明|示例|样例|字典|码表|对照|选项|下拉|透视|pivot")
+_EXPLAINING = re.compile("^(?:说明|字段|列名|含义|释义|定义|解释|示例|注意事项|填写.*|note|field)")
 
 
 class Sheet:
@@ -68,26 +70,34 @@ class Sheet:
 
     def only_goes_with(self, main: "Sheet") -> bool:
         """Whether this is notes, a legend or a summary, beside a `main` sheet of texts."""
-        name, smaller = plain(self.name), len(self.records) <= len(main.records)
-        if main.has_wanted and not self.has_wanted and not self.has_columns_of(main):
-            return self.grid.has_header or len(self.names) != len(main.names) or self._is_notes()
-        if self._is_notes() or (smaller and _PERHAPS_NOTES.search(name)):
-            return not main._is_notes()
-        if self.has_columns_of(main) and not self.grid.sample:
-            return bool(main.grid.sample)
-        if main._is_notes() or (len(self.names) == len(main.names) and not self.is_named):
-            # It may be more tickets, whose first row was taken for a header.
-            figures = Shape.of_column(self.grid.sample, len(self.names) - 1) is Shape.NUMBER
-            return (
-                not self.has_texts and not main._is_notes() and (figures or len(self.records) < 2)
-            )
+        smaller = len(self.records) <= len(main.records)
+        if self.has_wanted != main.has_wanted and self.grid.has_header:
+            return main.has_wanted
+        if main._is_notes():
+            return False
+        if self._is_notes() or (smaller and _PERHAPS_NOTES.search(plain(self.name))):
+            return True
+        if self.grid.has_header and not self.grid.sample:
+            return bool(main.grid.sample) and (self.is_named or len(self.names) != len(main.names))
+        shapes = [Shape.of_column(self.grid.sample, c) for c in range(len(self.names))]
         if not self.has_texts:
-            return main.names_texts or smaller
-        remarks = len(self.names) == 1 and len(self.records) <= 30
-        return main.names_texts and not self.names_texts and (smaller or remarks)
+            # As wide as the main sheet, it may be short tickets with the first taken for a header.
+            unlike = self.is_named or len(shapes) != len(main.names) or shapes[-1] is Shape.NUMBER
+            return unlike and (main.names_texts or smaller)
+        if self.names_texts or not main.names_texts or self.has_columns_of(main):
+            return False
+        explains = self.grid.has_header and any(map(_EXPLAINING.search, self.names))
+        jotted = len(shapes) < 3 and not {Shape.CODE, Shape.NUMBER} & {*shapes}
+        jotted &= len(shapes) < len(main.names) or len(self.records) < 4
+        return (explains or jotted) and (smaller or len(self.records) <= _MOST_REMARKS)
 
     def _is_notes(self) -> bool:
-        return len(self.records) <= _LONGEST_NOTES and bool(_NOTES.search(plain(self.name)))
+        return len(self.records) <= _LONGEST_NOTES and is_notes_name(self.name)
+
+
+def is_notes_name(sheet: str) -> bool:
+    """Whether a sheet's name says that it holds instructions or a legend."""
+    return bool(_NOTES.search(plain(sheet)))
 
 
 def table_of_sheets(

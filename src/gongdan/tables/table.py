@@ -30,6 +30,11 @@ class Table:
     sheets: Sequence[str] = ()  # every visible sheet
     notes: list[Message] = field(default_factory=list)
 
+    @property
+    def is_export(self) -> bool:
+        """Whether this is gongdan's own export of cases, whose every cell is meant as it stands."""
+        return self.columns[:3] == CASE_COLUMNS
+
     def head(self) -> list[Record]:
         """The first rows."""
         return list(islice(self.records(), HEAD_ROWS))
