@@ -36,7 +36,7 @@ _EPOCHS = 2
 _MOST_EPOCHS = 20
 _TOKENS_TO_READ = 1_000_000  # past this, one pass is enough
 _WINDOWS_TO_TRAIN = 4
-_SECONDS_TO_EXPORT = 4
+_SECONDS_TO_EXPORT = 6
 _LEARNING_RATE = 1e-4  # for an encoder 768 wide
 
 
