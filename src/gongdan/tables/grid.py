@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 from gongdan.errors import InputError
@@ -10,12 +11,14 @@ from gongdan.messages import Message
 from gongdan.tables.cells import Cell, Record, as_text, is_blank, plain, unescape_formula
 from gongdan.tables.header import Row, Shape, find_header, resembles, text_rows
 from gongdan.tables.roles import TEXT
-from gongdan.tables.summary_rows import HINT, HINT_REACH, is_summary
+from gongdan.tables.summary_rows import FIRST_CHARACTERS, HINT, is_summary
 from gongdan.tables.table import CASE_COLUMNS, HEAD_ROWS, Table
 
 log = logging.getLogger(__name__)
 
 _ROWS_LISTED = 5
+_HINT_REACH = 60
+_SPACES = frozenset(["", *" \t\r\n\xa0\u3000"])
 _KEPT_AS_TEXT = re.compile(r'="([^"]*+)"')  # how exporters make Excel keep a number's zeros
 
 
@@ -80,21 +83,24 @@ class Grid:
         """The data among a sheet's filled rows, and a note of the rest."""
         kept: list[Record] = []
         skipped: dict[int, Row] = {}
-        first, end, hint = self._first, self._end, HINT.search
-        opening = self._openings()
-        for number, cells in records:
-            if number <= self._last_skipped:
-                continue
+        first, end, opening = self._first, self._end, self._openings()
+        watched, second = self._watched(), min(1, end - first - 1)
+        for record in dropwhile(self._is_above, records):
+            number, cells = record
             if first or len(cells) != end:
-                cells = cells[first:end]
-            lead = cells[0]
-            if type(lead) is str:
-                text = lead if len(lead) > 8 else "".join([c for c in cells if type(c) is str])
-                if (lead in opening or hint(text, 0, HINT_REACH)) and self._is_aside(
-                    number, cells, skipped
-                ):
+                record = number, (cells := cells[first:end])
+            lead, beside = cells[0], cells[second]
+            if type(lead) is str and (
+                lead[:1] in watched
+                or "计" in lead
+                or "总" in lead
+                or (type(beside) is str and (not beside or "计" in beside or "总" in beside))
+            ):
+                text = "".join([cell for cell in cells if type(cell) is str])
+                hinted = lead in opening or HINT.search(text, 0, _HINT_REACH)
+                if hinted and self._is_aside(number, cells, skipped):
                     continue
-            kept.append((number, cells))
+            kept.append(record)
         return kept, [self._skipped("tables.summaries_skipped", skipped)] if skipped else []
 
     def streamed(
@@ -102,36 +108,48 @@ class Grid:
     ) -> Table:
         """A table over delimited text. `escaped` says that formulas may have a ' before them."""
         notes, width = self.notes(), len(self.columns)
-        first, end, last_skipped, hint = self._first, self._end, self._last_skipped, HINT.search
-        opening, escaped = self._openings(), escaped or self.is_export
+        first, end, watched, opening = self._first, self._end, self._watched(), self._openings()
         shapes = [Shape.of_column(self.sample, column) for column in range(width)]
+        head = "".join(cell for _, cells in self._head for cell in cells)
+        escaped, wrapped = escaped or self.is_export, '="' in head
+        line_end = "\r" if "\r" in head and "\n" not in head else "\n"
+        plain_width = -1 if first or wrapped else end
+
+        def tidied(number: int, cells: Row, text: str, skipped: dict[int, Row]) -> Row | None:
+            if not text.strip():
+                # In a single column, a written-out empty cell is a ticket with no text.
+                return cells if cells == [""] and width == 1 else None
+            if line_end in text and separator in text and not self.is_export:
+                self._check_quotes(number, separator.join(cells), separator, shapes)
+            if first or len(cells) != end:
+                if "".join(cells[:first] + cells[end:]).strip():
+                    if self._is_aside(number, cells, skipped):
+                        return None
+                    where = {"path": path, "line": number, "columns": self.columns}
+                    raise InputError("tables.too_many_cells", **where)
+                cells = (cells[first:end] + [""] * width)[:width]
+            hinted = cells[0] in opening or HINT.search(text, 0, _HINT_REACH)
+            if hinted and self._is_aside(number, cells, skipped):
+                return None
+            if wrapped:
+                cells = [m[1] if (m := _KEPT_AS_TEXT.fullmatch(c)) else c for c in cells]
+            return [*map(unescape_formula, cells)] if escaped and "'" in text else cells
 
         def records() -> Iterator[Record]:
             skipped: dict[int, Row] = {}
-            for number, cells in parsed():
-                text = "".join(cells)
-                # In a single column, a written-out empty cell is a ticket with no text.
-                if (not text.strip() and (width > 1 or cells != [""])) or number <= last_skipped:
-                    continue
-                if separator in text and ("\n" in text or "\r" in text) and not self.is_export:
-                    self._check_quotes(number, separator.join(cells), separator, shapes)
-                if first or len(cells) != end:
-                    if "".join(cells[:first] + cells[end:]).strip():
-                        if self._is_aside(number, cells, skipped):
-                            continue
-                        raise InputError(
-                            "tables.too_many_cells", path=path, line=number, columns=self.columns
-                        )
-                    cells = (cells[first:end] + [""] * width)[:width]
-                if (cells[0] in opening or hint(text, 0, HINT_REACH)) and self._is_aside(
-                    number, cells, skipped
+            joined = "".join
+            for record in dropwhile(self._is_above, parsed()):
+                text = joined(record[1])
+                if not (
+                    len(record[1]) != plain_width
+                    or text[:1] in watched
+                    or (len(text) < 2 * _HINT_REACH and ("计" in text or "总" in text))
+                    or line_end in text
+                    or (escaped and "'" in text)
                 ):
-                    continue
-                if '"' in text:
-                    cells = [m[1] if (m := _KEPT_AS_TEXT.fullmatch(c)) else c for c in cells]
-                if escaped and "'" in text:
-                    cells = [*map(unescape_formula, cells)]
-                yield number, cells
+                    yield record
+                elif (cells := tidied(*record, text, skipped)) is not None:
+                    yield record[0], cells
             if (
                 skipped
                 and (note := self._skipped("tables.summaries_skipped", skipped)) not in notes
@@ -141,6 +159,13 @@ class Grid:
 
         columns = [*map(unescape_formula, self.columns)] if escaped else self.columns
         return Table(path, columns, records, notes=notes)
+
+    def _is_above(self, record: Record) -> bool:
+        return record[0] <= self._last_skipped
+
+    def _watched(self) -> frozenset[str]:
+        """The first characters of rows that may be blank or no data."""
+        return FIRST_CHARACTERS | _SPACES | {cell[:1] for cell in self._openings()}
 
     def _openings(self) -> set[str]:
         """How a row that repeats the header or a title may begin."""

@@ -4,9 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-# Every such row has one of these near its start, so most rows are cleared by one short search.
-HINT = re.compile(r"[计計总總共第制製填报出打审复来注说签`=]|otal|OTAL|---")
-HINT_REACH = 24
+# Such a row begins with one of these, or holds 计 or 总, so most rows are cleared at a glance.
+FIRST_CHARACTERS = frozenset("合總共累第制製填导打统审复批单部负经主签盖日数注备说tTsSgG`=-:")
+HINT = re.compile(
+    r"[合总總共累小]\s{0,4}[计計]|汇总|总数|计数|^\s*+(?:[共第]\s?\d|注|备注|说明|:?---|===|```)"
+    "|[制製填]表|数据来源|(?:填报|导出|打印|制单|统计|审核|复核)[人日时单]|(?i:total)"
+)
 
 _LONGEST_CELL = 60
 _UNITS = "条條件个個项項单起笔次例行人宗"

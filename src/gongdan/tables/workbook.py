@@ -7,6 +7,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from decimal import Decimal
+from operator import itemgetter
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -76,13 +77,14 @@ class Workbook:
         except MergedCellsNotSupported:
             sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), scan.merged
         rows: list[list[Cell]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        for row in rows:
-            for place, cell in enumerate(row):
-                if type(cell) is not str:
-                    if type(cell) is float:
-                        row[place] = whole_number(cell)
-                    elif type(cell) is CellError:
-                        row[place] = cell.value
+        for place in range(len(rows[0]) if rows else 0):
+            if {float, CellError}.isdisjoint(map(type, map(itemgetter(place), rows))):
+                continue
+            for row in rows:
+                if type(cell := row[place]) is float:
+                    row[place] = whole_number(cell)
+                elif type(cell) is CellError:
+                    row[place] = cell.value
 
         def located(position: Position) -> tuple[list[Cell], int] | None:
             row, column = bisect_left(numbers, position[0]), bisect_left(columns, position[1])
@@ -100,7 +102,7 @@ class Workbook:
         filled = [
             (number + 1, row)
             for number, row in zip(numbers, rows, strict=False)
-            if (row and row[0] != "" and not is_blank(row[0])) or _is_filled(row)
+            if (row and (type(row[0]) is not str or row[0].strip())) or _is_filled(row)
         ]
         # A cell merged down several rows, as categories often are, belongs to each of them.
         room, kept = len(filled) * sheet.total_width + len(filled), [n for n, _ in filled]
