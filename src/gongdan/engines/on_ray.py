@@ -67,6 +67,8 @@ def _on_ray(
     logging.getLogger("ray.data").setLevel(logging.ERROR)
     # Ray counts files as inputs, and takes one file for too little to share out.
     warnings.filterwarnings("ignore", "The m..imum number of concurrent", module="ray.data")
+    # Ray 2.61 has no other way to limit retries, though it calls this one deprecated.
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
     parts, size = table.parts or [table], min(size, _MOST_ROWS)
 
     # Pickled so that Arrow does not retype the cells. Only this job's own workers see the bytes.

@@ -1,7 +1,7 @@
 """How kernels are compiled: without the GIL, once, and kept on disk."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast, overload
+from typing import Any, TypeVar, overload
 
 from numba import njit
 
@@ -25,9 +25,5 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
 
 
 def inner_loop(function: Function) -> Function:
-    """Compile a kernel that allocates nothing.
-
-    Without numba's runtime, passing an array on costs no atomic reference count. Those took most
-    of the time in loops over single features.
-    """
-    return cast(Function, kernel(error_model="numpy", _nrt=False)(function))
+    """Compile a kernel that other kernels call in a loop, without checks for division by zero."""
+    return kernel(error_model="numpy")(function)

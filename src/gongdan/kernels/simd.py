@@ -16,6 +16,7 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 @register_jitable
 def padded(width: int) -> int:
+    """`width`, rounded up to a whole number of vectors."""
     return -(-width // LANES) * LANES
 
 
