@@ -199,12 +199,13 @@ class CaseStore:
         self, writer: Writer, wanted: Mapping[str, Case | None], questions: Sequence[str] = ()
     ) -> tuple[int, int, int | None]:
         """Returns how many were added and updated, and the change's number."""
-        if edited := editing.edited_since(writer, wanted):
+        rows = writer.rows_by_id([*wanted])
+        if edited := editing.edited_since(rows, wanted):
             if len(wanted) == 1 and (case := next(iter(wanted.values()))):
                 raise EditConflictError.between("editing.first_wording", case, edited[case.id])
             log.warning(Message("editing.edits_kept", n=len(edited), ids=[*edited][:_LISTED_IDS]))
             wanted = {key: case for key, case in wanted.items() if key not in edited}
-        entries = editing.put_cases(writer, wanted, self._encode)
+        entries = editing.put_cases(writer, wanted, self._encode, rows)
         changed, updated = len(entries), sum(entry.value is not None for entry in entries)
         if writer.journal.count(QUESTION):
             answered = text_keys([case.text for case in wanted.values() if case and case.answer])
@@ -234,7 +235,7 @@ def _require_all(wanted: Sequence[str], found: Collection[str]) -> None:
 
 
 def _drop_fitted_marks(writer: Writer, ids: Collection[str]) -> None:
-    """A fit may have stored its marks, which quote their cases."""
+    """A fit by an earlier gongdan stored its marks, which quote their cases."""
     files = writer.folder(ANSWER_MODEL) or {}
     if "marks.json" in files:
         kept = {

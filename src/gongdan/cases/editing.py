@@ -14,6 +14,7 @@ from gongdan.text.identity import text_keys
 
 Encode = Callable[[Writer, Sequence[int], Sequence[str]], None]
 Cases = Iterable[Case | Mapping[str, Any] | str]
+Rows = Mapping[str, Sequence[Any]]
 _SHOWN_CHARACTERS = 200
 _SHOWN_ENTRIES = 3
 
@@ -62,10 +63,14 @@ def stored_cases(reader: Reader, ids: Iterable[str]) -> dict[str, Case]:
     return {key: as_case(row) for key, row in reader.rows_by_id([*ids]).items()}
 
 
-def edited_since(reader: Reader, wanted: Mapping[str, Case | None]) -> dict[str, Case]:
-    """The stored cases that began as one of `wanted`, and have been edited since."""
-    made = (key for key, case in wanted.items() if case and isinstance(case.id, ContentId))
-    return {key: case for key, case in stored_cases(reader, made).items() if case != wanted[key]}
+def edited_since(rows: Rows, wanted: Mapping[str, Case | None]) -> dict[str, Case]:
+    """Of the stored `rows`: the cases that began as one of `wanted`, and have been edited since."""
+    return {
+        key: stored
+        for key, row in rows.items()
+        if (case := wanted[key]) and isinstance(case.id, ContentId)
+        if (stored := as_case(row)) != case
+    }
 
 
 def answer_given(reader: Reader, key: str) -> Case | None:
@@ -81,9 +86,14 @@ def answer_given(reader: Reader, key: str) -> Case | None:
     return cases[0] if cases else None
 
 
-def put_cases(writer: Writer, wanted: Mapping[str, Case | None], encode: Encode) -> list[Entry]:
-    """Store cases; None removes one. Returns what was replaced, for the history."""
-    rows = writer.rows_by_id(list(wanted))
+def put_cases(
+    writer: Writer, wanted: Mapping[str, Case | None], encode: Encode, rows: Rows | None = None
+) -> list[Entry]:
+    """Store cases; None removes one. Returns what was replaced, for the history.
+
+    `rows` are the stored rows for `wanted`, if the caller has read them already.
+    """
+    rows = writer.rows_by_id(list(wanted)) if rows is None else rows
     stored = {key: as_case(row) for key, row in rows.items()}
     changed = [key for key, case in wanted.items() if case != stored.get(key)]
     if not changed:
@@ -160,7 +170,7 @@ def _left_by(
 
 
 def _present(reader: Reader, entries: Sequence[Entry]) -> dict[tuple[str, str], Value]:
-    present = {}
+    present: dict[tuple[str, str], Value] = {}
     for kind in {entry.kind for entry in entries}:
         keys = [entry.key for entry in entries if entry.kind == kind]
         if kind == CASE:

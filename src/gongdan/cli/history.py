@@ -11,7 +11,7 @@ from gongdan.cli.output import as_table, say, show
 app, cases_app = Typer(), Typer()
 
 Ids = Annotated[list[str], Argument(metavar="ID...", help=say("cli_history.ids"))]
-_ACTIONS = ("add", "update", "remove", "correct", "dismiss", "mark", "erase")
+_ACTIONS = ("add", "update", "remove", "correct", "dismiss", "mark", "erase", "approve")
 _SHOWN_CHARACTERS = 30
 
 

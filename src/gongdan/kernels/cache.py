@@ -46,7 +46,7 @@ class KernelCache(caching.NullCache):
                 if hashlib.sha256(content[32:]).digest() == content[:32]:
                     _mark_used(path)
                     parts = pickle.loads(content[32:])
-                    return compiler.CompileResult._rebuild(context, *parts)  # type: ignore[no-untyped-call]
+                    return compiler.CompileResult._rebuild(context, *parts)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -54,7 +54,7 @@ class KernelCache(caching.NullCache):
         if result.lifted or result.library.has_dynamic_globals:
             return  # it holds addresses of this process
         name = self._file_name(signature, result.codegen)
-        content = serialize.dumps(result._reduce())  # type: ignore[no-untyped-call]
+        content = serialize.dumps(result._reduce())
         for folder in _folders():
             draft = folder / f"{uuid.uuid4().hex}{_SUFFIX}"
             try:
@@ -158,7 +158,7 @@ def _folders() -> Iterator[Path]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         yield Path(chosen) / "gongdan"
         return
-    yield Path(AppDirs("gongdan", appauthor=False).user_cache_dir) / "kernels"  # type: ignore[no-untyped-call]
+    yield Path(AppDirs("gongdan", appauthor=False).user_cache_dir) / "kernels"
     yield Path(__file__).parent / "__pycache__"
     with suppress(OSError):
         user = os.getuid() if sys.platform != "win32" else None

@@ -106,7 +106,7 @@ class Writer(Reader):
         """Store cases whose ids are free, and return their serials."""
         serials = range(self.state.last_serial + 1, self.state.last_serial + 1 + len(new))
         rows = (
-            (serial, c.id, c.text, c.answer, _encode_fields(c.fields) if c.fields else "{}")
+            (serial, str(c.id), c.text, c.answer, _encode_fields(c.fields) if c.fields else "{}")
             for serial, c in zip(serials, new, strict=True)
         )
         insert_rows(self.connection, cases, rows)
