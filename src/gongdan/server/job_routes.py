@@ -28,7 +28,7 @@ def shown(job: Job) -> dict[str, Any]:
     """A job as callers see it. `candidates` are the sheets that its problem offers."""
     values = job.problem.values if job.problem else {}
     own = {name: value for name, value in vars(job).items() if name != "order"}
-    return own | {"candidates": values.get("sheets", [])}
+    return own | {"candidates": values.get("sheets", []), "code": job.problem and job.problem.code}
 
 
 async def receive(desk: Desk, request: Request, name: str) -> Path:

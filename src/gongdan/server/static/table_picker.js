@@ -4,6 +4,7 @@ import { button, fill, form, h, labelled, select, submit, table } from "./dom.js
 import { followJob, problemPart } from "./jobs.js";
 import { say } from "./words.js";
 
+const ALL_SHEETS = "all";
 const SEVERAL = ["text", "label", "answer"];
 
 function dropZone(take, accept) {
@@ -62,9 +63,11 @@ export function tablePicker({ roles, required = ["text"], label, use, prompt, mo
     const job = await followJob(started, progress, say("page.reading", { name: source.name }));
     if (mine !== turn) return;
     sheets = [job.result?.sheets ?? [], job.candidates, sheets].find((names) => names.length) ?? [];
-    const current = job.result?.sheet ?? source.sheet;
-    const sheetButton = (sheet) => button("", sheet, () => look({ ...source, sheet }, sheets), { "aria-pressed": String(sheet === current) });
-    const sheetRow = sheets.length > 0 && h("div.row", h("span.soft", say("page.sheet")), sheets.map(sheetButton));
+    if (job.code === "tables.several_sheets_alike") source.alike = true;
+    const current = source.sheet === ALL_SHEETS ? ALL_SHEETS : (job.result?.sheet ?? source.sheet);
+    const sheetButton = (sheet, name = sheet) => button("", name, () => look({ ...source, sheet }, sheets), { "aria-pressed": String(sheet === current) });
+    const sheetRow = sheets.length > 0 && h("div.row", h("span.soft", say("page.sheet")), sheets.map((sheet) => sheetButton(sheet)),
+      source.alike && sheetButton(ALL_SHEETS, say("page.all_sheets")));
     fill(box, job.state === "done" ? choices(source, job.result, sheetRow) : h("section.card.stack", problemPart(job), sheetRow));
   }
 
@@ -74,7 +77,7 @@ export function tablePicker({ roles, required = ["text"], label, use, prompt, mo
       const [missing, mine] = [required.find((role) => !chosen[role].length), turn];
       try {
         if (missing) throw new Error(say("page.choose_column", { role: say(`page.role_${missing}`) }));
-        await use({ ...source, columns: chosen });
+        await use({ upload: source.upload, name: source.name, sheet: source.sheet, columns: chosen });
         if (mine === turn) fill(box);
       } catch (error) {
         fill(problem, problemPart({ problem: error.message }));
