@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from gongdan.classify.labels import name_of
+from gongdan.desk.ticket_states import put_correction, signed
 from gongdan.errors import NoBaseError
 from gongdan.store.database import Database
 from gongdan.store.journal import CORRECTION, MARK, NOTE_KINDS, REVIEW, Note
+from gongdan.store.ticket_rows import TicketRows
 from gongdan.tables.writer import write_table
 from gongdan.text.identity import text_key, text_keys
 
@@ -22,11 +24,13 @@ class Feedback:
         self._database = database
 
     def counts(self) -> dict[str, int]:
+        """How many notes there are of each kind."""
         with suppress(NoBaseError), self._database.reading() as reader:
             return {kind: reader.journal.count(kind) for kind in NOTE_KINDS}
         return dict.fromkeys(NOTE_KINDS, 0)
 
     def notes(self, kind: str, offset: int = 0, limit: int | None = None) -> list[Note]:
+        """The notes of a kind, oldest first."""
         with self._database.reading() as reader:
             return reader.journal.notes(kind, offset, limit)
 
@@ -53,11 +57,11 @@ class Feedback:
 
     def correct(self, text: str, label: Sequence[Any], predicted: str = "") -> int | None:
         """Confirm or correct a ticket's category, given as its levels, and end its review."""
-        key, value = text_key(text), {"text": text, "label": list(label), "predicted": predicted}
+        key, note = text_key(text), signed(text, label) | {"predicted": predicted}
         with self._database.writing(create=True) as writer:
-            journal = writer.journal
-            entries = journal.put(CORRECTION, {key: value}) + journal.put(REVIEW, {key: None})
-            return journal.record("correct", entries, 1)
+            entries = put_correction(TicketRows(writer), writer, key, note)
+            entries += writer.journal.put(REVIEW, {key: None})
+            return writer.journal.record("correct", entries, 1)
 
     def dismiss(self, kind: str, text: str) -> int | None:
         """Take a ticket or a question off its queue without deciding it."""

@@ -1,63 +1,201 @@
-"""Routes one uploaded sheet."""
+"""The job that routes an uploaded sheet, and stores it as a batch: all of it, or nothing."""
 
+import hashlib
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gongdan.classify.ticket_tables import Routed, route_table
+from sqlalchemy import select
+
 from gongdan.desk.jobs import Report
+from gongdan.desk.ticket_cells import local_time, now, pack
 from gongdan.desk.uploads import by_name_alone, discard
-from gongdan.errors import ColumnError
-from gongdan.hotspots.repeats import find_repeats, largest_groups
-from gongdan.store.journal import REVIEW
+from gongdan.errors import ColumnError, InputError
+from gongdan.messages import Message
+from gongdan.store.bulk import chunks, insert_rows
+from gongdan.store.case import MAX_ID_CHARACTERS, storable
+from gongdan.store.journal import acting
+from gongdan.store.ticket_rows import TicketRow, TicketRows
+from gongdan.store.ticket_schema import MADE_ID, WITHDRAWN, batches, known_rows, tickets, uploads
 from gongdan.tables import roles
-from gongdan.tables.columns import choose
-from gongdan.tables.reader import read_table
+from gongdan.tables.cells import Record, plain
+from gongdan.tables.columns import Selection, choose, named
+from gongdan.tables.reader import Table, read_table
+from gongdan.text.identity import text_keys
 
 if TYPE_CHECKING:
     from gongdan.desk.desk import Desk
 
-_ROWS_GROUPED = 100_000
+_GROUPED_BY_WORDING = 5000  # rows; in a larger sheet only repeats of the same text are grouped
+_GROUPS_KEPT = 10
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A sheet's columns, and the positions of those that have a use."""
+
+    columns: list[str]
+    text: list[int]
+    ticket_id: list[int]
+    date: list[int]
+    person: list[int]
 
 
 def route_sheet(
-    desk: "Desk", folder: Path, report: Report, path: str, **order: Any
+    desk: "Desk", folder: Path, report: Report, path: str, name: str, output: str, **order: Any
 ) -> dict[str, Any]:
-    """The job that routes one uploaded sheet."""
+    """Returns the `batch`, and whether the desk had this sheet `already`."""
     try:
         with by_name_alone(Path(path)):
-            return _route(desk, report, path, folder / order.pop("output"), **order)
+            layout, rows = _read_and_answer(desk, report, path, **order)
     finally:
         discard(Path(path))
+    report(stage=Message("tickets.storing"))
+    digest, repeats, routing = _digest(layout, rows), _repeats(rows), desk.tickets.routing
+    with desk.tickets.writing() as (table, _):
+        same = table.run(select(batches.c.number).where(batches.c.digest == digest))
+        number = same[0].number if same else table.ledger.last_batch + 1
+        if not same:
+            table.ledger.last_batch, first = number, table.ledger.last_serial + 1
+            new = _identify(table, number, rows, dated=bool(layout.date))
+            routing.route(table, new)
+            table.add(new)
+            groups = pack([[rows[at].serial, size] for at, size in repeats])
+            about = number, storable(name), now(), acting(), digest, pack(asdict(layout)), len(rows)
+            insert_rows(
+                table.connection, batches, [(*about, first, table.ledger.last_serial, groups)]
+            )
+        insert_rows(table.connection, uploads, [(folder.name, number, output)])
+    return {"batch": number, "already": bool(same)}
 
 
-def _route(
-    desk: "Desk", report: Report, path: str, output: Path, text: list[str], **reading: Any
-) -> dict[str, Any]:
-    router, known = desk.classifier, desk.classifier.rules_.text_columns
-    table = read_table(path, wanted=text or known, **reading)
+def _read_and_answer(
+    desk: "Desk", report: Report, path: str, columns: dict[str, list[str]], **reading: Any
+) -> tuple[Layout, list[TicketRow]]:
+    routing, received = desk.tickets.routing, now()
+    remembered = routing.classifier.rules_.text_columns
+    table = read_table(path, wanted=columns.get("text") or remembered, **reading)
     try:
-        source = choose(table, roles.TEXT, text, remembered=known)
+        layout = _layout(table, columns, remembered)
     except ColumnError:
         report(columns=table.columns)
         raise
-    report(total=sum(1 for _ in table.records()))
-    categories, texts = Counter[str](), list[str]()
+    portions = [*table.batches()]
+    report(total=(total := sum(map(len, portions))))
+    if not total:
+        raise InputError("tickets.no_rows", path=path)
+    rows: list[TicketRow] = []
+    while portions:
+        routing.answer(answered := _as_tickets(table, layout, portions.pop(0), len(rows), received))
+        rows += answered
+        stage = Message("tickets.routing", rows=len(rows), total=total)
+        report(rows=len(rows), share=0.9 * len(rows) / total, stage=stage)
+    return layout, rows
 
-    def progress(batch: Routed) -> None:
-        categories.update(batch.predicted)
-        texts.extend(batch.texts[: _ROWS_GROUPED - len(texts)])
-        doubtful = [
-            text for text, doubt in zip(batch.texts, batch.needs_review, strict=True) if doubt
-        ]
-        decisions = zip(doubtful, router.classify(doubtful).as_dicts(), strict=True)
-        desk.feedback.queue(REVIEW, [{"text": text, **d} for text, d in decisions])
-        report(rows=categories.total())
 
-    counts = route_table(router, source, output, progress=progress)
-    return {
-        **counts,
-        "categories": [{"category": name, "rows": rows} for name, rows in categories.most_common()],
-        "repeats": largest_groups(texts, find_repeats(texts).tolist()),
-        "rows_grouped": len(texts),
-    }
+def _layout(table: Table, given: dict[str, list[str]], remembered: list[str]) -> Layout:
+    """A role that is not `given` is guessed. A name that several columns share means them all."""
+
+    def positions(names: Sequence[str]) -> list[int]:
+        own = [*map(plain, table.columns)]
+        each = ([at for at, name in enumerate(own) if name == plain(one)] for one in names)
+        found = (at or named(table, [name]).positions for at, name in zip(each, names, strict=True))
+        return [*dict.fromkeys(at for some in found for at in some)]
+
+    text = positions(given.get("text", []))
+    text = text or choose(table, roles.TEXT, remembered=remembered).positions
+    taken, others = Selection(table, text).names, []
+    for role in (roles.TICKET_ID, roles.DATE, roles.PERSON):
+        if role.key in given:
+            others.append(positions(given[role.key])[:1])
+        else:
+            others.append(choose(table, role, besides=taken, required=False).positions)
+    return Layout(table.columns, text, *others)
+
+
+def _as_tickets(
+    table: Table, layout: Layout, records: list[Record], before: int, received: str
+) -> list[TicketRow]:
+    def column(positions: list[int]) -> list[str]:
+        texts = Selection(table, positions).texts(records) if positions else None
+        return [*map(storable, texts)] if texts else [""] * len(records)
+
+    texts, dates, arrival = column(layout.text), column(layout.date), received[:19]
+    times = {date: local_time(date) for date in set(dates)}
+    about = records, column(layout.ticket_id), texts, text_keys(texts), dates, column(layout.person)
+    return [
+        TicketRow(
+            *(0, "", number or None, None, place, text, key, pack(cells)),
+            *(times[date] or arrival, person or None, received),
+        )
+        for place, ((_, cells), number, text, key, date, person) in enumerate(
+            zip(*about, strict=True), before + 1
+        )
+    ]
+
+
+def _identify(table: TicketRows, batch: int, rows: list[TicketRow], dated: bool) -> list[TicketRow]:
+    """Give each row its ticket's serial, and return the rows that are new tickets.
+
+    A row with a stored ticket's number and text is that ticket, as in exports that overlap. But if
+    most of the stored numbers belong to other texts, the sheet's numbers restart.
+    """
+    numbers = [*{row.number for row in rows if _may_be_id(row.number)}]
+    query = select(*tickets.c["id", "serial", "state", "text", "time", "batch"])
+    found = [t for part in chunks(numbers) for t in table.run(query.where(tickets.c.id.in_(part)))]
+    held: dict[str | None, Any] = {one.id: one for one in found if one.state != WITHDRAWN}
+
+    def is_same(row: TicketRow, other: Any) -> bool:
+        other_day = (
+            dated and other.batch and row.time != other.time and row.time != row.received[:19]
+        )
+        return row.text == other.text and not other_day
+
+    met = Counter(is_same(row, held[row.number]) for row in rows if row.number in held)
+    restarts = met[False] >= max(met[True], 1)
+    held, ids, new, known = {} if restarts else held, set[str](), [], []
+    for row in rows:
+        if (other := held.get(row.number)) and is_same(row, other):
+            row.serial = other.serial
+            known.append((batch, row.place, other.serial, row.cells))
+            continue
+        row.serial, row.batch = table.ledger.last_serial + len(new) + 1, batch
+        number = row.number if _may_be_id(row.number) else None
+        row.id = number if number and not (restarts or other) else f"{number or row.place}~{batch}"
+        if row.id in ids:
+            row.id = f"{number or row.place}~{batch}.{row.place}"
+        ids.add(row.id)
+        if number:
+            held.setdefault(number, row)
+        new.append(row)
+    freed = [one.serial for one in found if one.state == WITHDRAWN and one.id in ids]
+    table.delete(table.having("serial", freed))
+    insert_rows(table.connection, known_rows, known)
+    return new
+
+
+def _may_be_id(number: str | None) -> bool:
+    if not number or len(number) > MAX_ID_CHARACTERS or not number.isprintable():
+        return False
+    return "~" not in number or not MADE_ID.search(number)
+
+
+def _digest(layout: Layout, rows: Sequence[TicketRow]) -> str:
+    """Of what the sheet holds and which columns are its text, whatever the file's name."""
+    digest = hashlib.sha256(pack([layout.columns, layout.text]).encode("utf-8"))
+    for row in rows:
+        digest.update(row.cells.encode("utf-8"))
+    return digest.hexdigest()
+
+
+def _repeats(rows: Sequence[TicketRow]) -> list[tuple[int, int]]:
+    """The largest groups of repeats, each as its first row's position and its size."""
+    groups: list[Any] = [row.key for row in rows]
+    if len(rows) <= _GROUPED_BY_WORDING:
+        from gongdan.hotspots.repeats import find_repeats
+
+        groups = find_repeats([row.text for row in rows]).tolist()
+    sizes = Counter(group for group, row in zip(groups, rows, strict=True) if row.key)
+    return [(groups.index(g), size) for g, size in sizes.most_common(_GROUPS_KEPT) if size > 1]

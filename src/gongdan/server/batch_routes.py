@@ -1,33 +1,48 @@
-"""The routes that take an uploaded sheet and give it back routed."""
+"""The routes that take an uploaded sheet, list the batches, and give one back as it stands."""
 
-from pathlib import Path
-from typing import Annotated, Any
+import asyncio
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import FileResponse
+from pydantic import Field
 
+from gongdan.desk.batch_export import write_batch
 from gongdan.desk.desk import Desk
-from gongdan.desk.jobs import CANCELLED, DONE, FAILED, Job
-from gongdan.desk.sheet_routing import route_sheet
-from gongdan.errors import ConflictError
+from gongdan.desk.jobs import DONE
+from gongdan.errors import ConflictError, OutputError
 from gongdan.server import shapes
-from gongdan.server.calls import Speaking, as_json, on
-from gongdan.server.job_routes import FileName, receive
+from gongdan.server.calls import Speaking, as_json, on, run
+from gongdan.server.job_routes import FileName, receive, shown
+from gongdan.server.review_routes import written
 
 Option = Annotated[str, Query(max_length=255)]
+Names = Annotated[list[shapes.Name], Field(max_length=20)]
+Number = Annotated[int, Path(ge=0, lt=2**62)]
+
+_ROWS_WITHOUT_A_JOB = 3000  # written in less time than a process takes to start
 
 
-def _sheet(job: Job) -> dict[str, Any]:
-    state = FAILED if job.state == CANCELLED else job.state
-    ending = {"id": job.id, "state": state, "problem": job.problem, "summary": job.result}
-    return {"rows": 0, "total": None, "columns": []} | job.progress | ending
+class NewBatch(shapes.Body):
+    upload: shapes.Name
+    name: shapes.Name
+    sheet: shapes.Name | None = None
+    columns: dict[Literal["text", "ticket_id", "date", "person"], Names] = Field(
+        default_factory=dict
+    )
+
+
+class Export(shapes.Body):
+    format: shapes.Format = "xlsx"
+    split: Annotated[bool, Field(description="A workbook with a sheet a department.")] = False
 
 
 def routes(desk: Desk) -> APIRouter:
-    api = APIRouter(prefix="/sheets")
+    """/sheets is for programs. /batches is for the page, and speaks the caller's language."""
+    api = APIRouter()
 
     @api.post(
-        "",
+        "/sheets",
         status_code=202,
         response_model=shapes.Sheet,
         openapi_extra={"requestBody": shapes.BYTES},
@@ -41,25 +56,65 @@ def routes(desk: Desk) -> APIRouter:
         encoding: Option = "",
         format: shapes.Format = "xlsx",
     ) -> Response:
-        """The body is the file itself. Tickets that need review join the review queue."""
+        """The body is the file itself. Its rows become tickets, and doubtful ones wait."""
         _ = desk.classifier
-        order = {"text": text, "sheet": sheet or None, "encoding": encoding or None}
-        path = await receive(desk, request, name)
-        order |= {"path": str(path), "output": f"{path.stem}-routed.{format}"}
-        return as_json(_sheet(desk.jobs.start("sheet", route_sheet, order)), language, 202)
+        path, reading = await receive(desk, request, name), {"sheet": sheet, "encoding": encoding}
+        given = {key: value or None for key, value in reading.items()}
+        job = desk.batches.start(path, path.name, {"text": text}, format, **given)
+        return as_json(await run("quick", desk.batches.upload, job.id), language, 202)
 
-    @api.get("/{sheet_id}", response_model=shapes.Sheet)
+    @api.get("/sheets/{sheet_id}", response_model=shapes.Sheet)
     @on("quick")
     def sheet_status(sheet_id: str) -> Any:
-        """Progress; when done, the counts by category and the largest groups of repeats."""
-        return _sheet(desk.jobs.get(sheet_id))
+        """Progress; when done, its `batch`, the counts by category and the largest repeats."""
+        return desk.batches.upload(sheet_id)
 
-    @api.get("/{sheet_id}/result", response_class=FileResponse, responses=shapes.DOWNLOAD)
-    async def routed_sheet(sheet_id: str) -> FileResponse:
-        job = desk.jobs.get(sheet_id)
-        if job.state != DONE or job.kind != "sheet":
+    @api.get("/sheets/{sheet_id}/result", response_class=FileResponse, responses=shapes.DOWNLOAD)
+    async def routed_sheet(sheet_id: str) -> Response:
+        """The sheet with the columns of `classify`, and every decision made so far."""
+        upload = await run("quick", desk.batches.upload, sheet_id)
+        if upload["state"] != DONE:
             raise ConflictError("desk.no_result")
-        path = Path(desk.jobs.folder_of(job), job.order["output"])
-        return FileResponse(path, media_type="application/octet-stream", filename=path.name)
+        number, name = upload["batch"], upload["output"]
+        if upload["rows"] <= _ROWS_WITHOUT_A_JOB:
+            return await run("slow", written, name, lambda to: write_batch(desk, number, to))
+        job = await run("quick", desk.batches.export, number, name)
+        while not job.finished:
+            await asyncio.sleep(0.02)
+        if job.state != DONE:
+            raise OutputError("tickets.not_written", cause=job.problem or "")
+        path = desk.jobs.folder_of(job) / name
+        return FileResponse(path, media_type="application/octet-stream", filename=name)
+
+    @api.post("/batches")
+    @on("quick")
+    def start_batch(body: NewBatch) -> dict[str, Any]:
+        """Starts the job that routes an upload. Its result names the `batch`."""
+        path, columns = desk.uploads.path(body.upload), {**body.columns}
+        return shown(desk.batches.start(path, body.name, columns, sheet=body.sheet))
+
+    @api.get("/batches")
+    @on("quick")
+    def batches(offset: shapes.Offset = 0, limit: shapes.Limit = 20) -> dict[str, Any]:
+        """The latest first."""
+        return desk.batches.listed(offset, limit)
+
+    @api.get("/batches/{number}")
+    @on("quick")
+    def batch(number: Number) -> dict[str, Any]:
+        return desk.batches.get(number)
+
+    @api.post("/batches/{number}/export")
+    @on("quick")
+    def export_batch(number: Number, body: Export, language: Speaking) -> dict[str, Any]:
+        """Starts the job that writes it for people, with who or what decided each row."""
+        name = f"batch-{number}.{'xlsx' if body.split else body.format}"
+        return shown(desk.batches.export(number, name, language, body.split))
+
+    @api.post("/batches/{number}/withdraw")
+    @on("write")
+    def withdraw_batch(number: Number) -> dict[str, int]:
+        """Its tickets leave the queue and the lists, and the feed shows them as dismissed."""
+        return {"withdrawn": desk.batches.withdraw(number)}
 
     return api
