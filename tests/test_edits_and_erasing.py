@@ -8,6 +8,7 @@ import pytest
 from databases import engine_for
 
 from gongdan import Case, CaseBase
+from gongdan.desk.desk import Desk
 from gongdan.errors import ConflictError, NotFoundError
 from gongdan.files import is_url
 from gongdan.store.journal import CORRECTION, QUESTION, REVIEW, acting_as
@@ -143,3 +144,13 @@ def test_an_erased_text_leaves_no_bytes(base, location, run):
     assert SECRET.encode() not in stored_bytes(location)
     assert (count(base, CORRECTION), len(base)) == (1, 2)
     assert "电费太高 → 电费" in run("history", location).out
+
+
+def test_erasing_a_text_takes_the_desks_tickets_too(model, location, run):
+    with Desk(classifier=model, corrections=location) as desk:
+        for number, text in enumerate([f"{SECRET}家停电", f"{SECRET}家停电。", "电费太高"]):
+            desk.tickets.receive(f"T{number}", text, {"姓名": text[:3]})
+        desk.tickets.decide("T0", "报装")
+        assert run("erase-text", location, f"{SECRET}家停电", "--json").json == {"erased": 1}
+        assert SECRET.encode() not in stored_bytes(location)
+        assert [ticket["id"] for ticket in desk.tickets.changes()["items"]] == ["T2"]

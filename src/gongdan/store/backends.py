@@ -168,7 +168,8 @@ def _beat(driver: Any, done: threading.Event) -> None:
     """A writer may compute for minutes between two statements."""
     with suppress(driver.Error):  # the writer's next statement will meet it too
         while not done.wait(SILENCE_SECONDS / 6):
-            driver.execute("SELECT 1")
+            if driver.info.transaction_status.name == "INTRANS":  # and not within a statement
+                driver.execute("SELECT 1")
 
 
 def _patiently(driver: sqlite3.Connection, statement: str) -> None:

@@ -11,6 +11,9 @@ from gongdan.store.bulk import chunks
 from gongdan.store.database import Database
 from gongdan.store.note_keys import shared_key
 from gongdan.store.schema import CASE, MARK, NOTE_KINDS, QUESTION, earlier, notes
+from gongdan.store.ticket_erasing import erase_tickets
+from gongdan.store.ticket_rows import TicketRows
+from gongdan.store.ticket_schema import DECISION
 from gongdan.store.transaction import Writer
 from gongdan.text.identity import text_keys
 
@@ -31,23 +34,30 @@ def erasing(database: Database) -> Iterator[Writer]:
 def erase_texts(database: Database, texts: Sequence[str]) -> int:
     """Erase tickets' or questions' texts for good. Returns how many of them were found.
 
-    That takes each text's correction, review entry, waiting question and marks, and their history.
+    That takes each text's stored tickets, correction, review entry, waiting question and marks,
+    and their history.
     """
     with erasing(database) as writer:
-        if found := erase_notes(writer, texts):
+        keys, table = set(text_keys(texts)) - {""}, TicketRows(writer)
+        if tickets := table.having("key", keys):
+            erase_tickets(table, [tickets])
+        noted = erase_notes(writer, texts, [*NOTE_KINDS, DECISION])
+        if found := len(noted | {ticket.key for ticket in tickets}):
             writer.journal.record_final(ERASE, found)
     return found
 
 
-def erase_notes(writer: Writer, texts: Sequence[str], kinds: Sequence[str] = NOTE_KINDS) -> int:
-    """The deleting part of `erase_texts`, for use within `erasing`."""
+def erase_notes(
+    writer: Writer, texts: Sequence[str], kinds: Sequence[str] = NOTE_KINDS
+) -> set[str]:
+    """Delete texts' notes and their history, within `erasing`. Returns the text keys it found."""
     wanted = set(text_keys(texts)) - {""}
 
     def text_part(key: str) -> str:
         return shared_key(key).partition(" ")[0]  # a mark's key goes on with its case's id
 
     erased = (_erase(writer, kind, lambda key: text_part(key) in wanted) for kind in kinds)
-    return len({text_part(key) for keys in erased for key in keys})
+    return {text_part(key) for keys in erased for key in keys}
 
 
 def erase_cases(writer: Writer, ids: Collection[str]) -> set[str]:
