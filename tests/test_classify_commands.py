@@ -24,12 +24,12 @@ def test_from_history_to_a_routed_sheet(run, history, tmp_path):
     (tmp_path / "words.txt").write_text("触电\n冒烟\n", encoding="gbk")
     trained = run("train", history, "-o", "m", "--always-review", "words.txt")
     assert "will be routed unseen" in trained.out
-    assert "--text 内容" in trained.err
+    assert "内容 as the text" in trained.err
     rows = [["007", "家里停电了", "旧"], ["008", "", "=1+1"], ["009", "家里停电冒烟", ""]]
     write_csv(tmp_path / "今天.csv", ["编号", "内容", "reason"], rows)
     assert run("classify", "m", "今天.csv", "-o", "out.xlsx", "--json").json["needs_review"] == 2
     header, *routed = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
-    assert header[2:] == ("reason_input", "predicted", "confidence", "needs_review", "reason")
+    assert header[2:] == ("reason_input", "predicted", "confidence", "needs_review", "reason", "second")
     assert [[cell or "" for cell in row[:3]] for row in routed] == rows
     assert [(row[3], row[5]) for row in routed] == [("停电", False), (None, True), ("停电", True)]
     assert "停电" in routed[0][6]

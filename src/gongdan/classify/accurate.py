@@ -22,15 +22,19 @@ _MOST_REPEATS = 10
 
 @dataclass(frozen=True)
 class Cascade:
+    """The linear model, and a tuned encoder for the texts that it is unsure of."""
+
     linear: LinearModel
     stage: Stage
 
     @classmethod
     def check(cls, options: Options) -> None:
+        """Fail at once if there is no encoder to tune."""
         encoder_folder(options.encoder or TO_FINE_TUNE)
 
     @classmethod
     def fit(cls, examples: Examples, options: Options) -> tuple[Self | None, HeldOut]:
+        """The cascade and its held-out scores. None where the linear model is as good."""
         from gongdan.encoder.pretrained import Encoder
         from gongdan.encoder.stage_training import DEEPEST, Task, easy_half, tune_stage
 
@@ -64,14 +68,17 @@ class Cascade:
         return cls(linear.model, stage), _pooled(stage, held, held_out)
 
     def scores(self, texts: list[str]) -> np.ndarray:
+        """A row of class scores for each text."""
         windows, (linear_scores, _) = self.stage.encoder.tokens.windows, self.linear.scores(texts)
         return self.stage.refine(linear_scores, lambda rows: windows([texts[row] for row in rows]))
 
     def save(self, bundle: Bundle) -> None:
+        """Add the encoder's stage to a bundle."""
         self.stage.save(bundle)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The cascade that `save` stored."""
         return cls(LinearModel.load(bundle), Stage.load(bundle))
 
 

@@ -8,9 +8,13 @@ from typing import Any
 import numpy as np
 
 from gongdan.classify.fast.cross_validation import fit_linear
-from gongdan.classify.training import FEWEST_TO_MEASURE, THIN_CLASS_ROWS, Prepared, prepare
+from gongdan.classify.near_repeats import exact_groups
+from gongdan.classify.summary import THIN_CLASS_ROWS
+from gongdan.classify.training import Prepared, prepare
+from gongdan.classify.trust import FEWEST_TO_MEASURE
 from gongdan.learning.calibration import fit_inverse_temperature, softmax
 from gongdan.learning.options import Options
+from gongdan.text.folding import bare_forms
 
 WRONG_LABEL, CONFLICT, THIN_CLASS = PROBLEMS = ("wrong_label", "conflict", "thin_class")
 _SUGGESTED_AT_LEAST = 0.7
@@ -19,6 +23,8 @@ _GIVEN_AT_MOST = 0.05
 
 @dataclass(frozen=True)
 class Finding:
+    """One row's problem. Like `reason`, `detail` is the same in every language."""
+
     row: int  # from 0
     problem: str
     suggested: str
@@ -56,7 +62,7 @@ def _wrong_labels(data: Prepared, seed: int) -> Iterator[Finding]:
 
 def _conflicts(data: Prepared) -> Iterator[Finding]:
     members = defaultdict(list)
-    for row, group in enumerate(data.examples.groups.tolist()):
+    for row, group in enumerate(exact_groups(bare_forms(data.examples.texts)).tolist()):
         members[group].append(row)
     for rows in members.values():
         counts = Counter(data.categories.names[data.examples.targets[row]] for row in rows)

@@ -9,18 +9,22 @@ from typing import Any, Self
 import numpy as np
 
 from gongdan.bundle import Bundle
+from gongdan.classify.category_edits import CategoryEdits
 from gongdan.classify.corrections import Earlier
-from gongdan.classify.danger import HARMLESS, as_words, find_danger, shipped_emergency_words
+from gongdan.classify.danger import HARMLESS, DangerWords, as_words, shipped_emergency_words
 from gongdan.classify.decisions import Decisions
 from gongdan.classify.evaluation import evaluate
 from gongdan.classify.examples import ClassifierMethod
 from gongdan.classify.fast.linear_model import LinearModel
-from gongdan.classify.labels import Categories
-from gongdan.classify.training import RoutingRules, Summary, train
+from gongdan.classify.labels import Categories, name_of
+from gongdan.classify.routing import RoutingRules, category_scores, decide
+from gongdan.classify.saved_options import options_to_save, saved_options
+from gongdan.classify.summary import Summary
+from gongdan.classify.training import train
+from gongdan.errors import InputError
 from gongdan.files import PathLike
-from gongdan.learning.calibration import merged_scores, most_likely, softmax
+from gongdan.learning.calibration import softmax
 from gongdan.learning.estimator import Estimator
-from gongdan.learning.method_settings import FOR_CLASSIFIERS
 from gongdan.learning.options import Options, Progress, Reuse
 from gongdan.learning.registry import classifier_class
 from gongdan.report.evaluation import Evaluation
@@ -32,9 +36,24 @@ KIND = "classifier"
 class Classifier(Estimator):
     """Assigns categories to tickets and says which are sure enough to route unseen.
 
-    `precision` is the share of unreviewed tickets that should be right. A text that holds a word
-    of `always_review` is never routed. `encoder` and `time_budget` (seconds) are for the methods
-    that tune an encoder, and `settings` for the papers' methods, such as {"epochs": 2}.
+    Parameters
+    ----------
+    method : "fast", "accurate", or a method from the papers.
+    precision : The share of the tickets routed unseen that should be right.
+    always_review : The desk's own danger words. A text that holds one is never routed.
+    emergency_words : None for the shipped words for fire, shock, gas, collapse and injury; a list
+        in their place; or () for none.
+    encoder : A hub name or a folder, for the methods that use an encoder.
+    time_budget : The seconds that tuning an encoder may take.
+    settings : For the papers' methods, such as {"epochs": 2}.
+    seed : The same seed gives the same model.
+
+    Examples
+    --------
+    >>> model = Classifier().fit(["家里停电了", "电费太高"], ["停电", "电费"])
+    >>> decision = model.classify(["又停电了"])[0]
+    >>> decision.label, decision.needs_review  # two rows support no promise
+    ('停电', True)
     """
 
     categories_: Categories
@@ -43,7 +62,9 @@ class Classifier(Estimator):
     rules_: RoutingRules
     summary_: Summary
     trained_on_: np.ndarray | None  # fingerprints of the texts; format 1 has none
-    merged_: np.ndarray | None  # after `renamed`, the category of each class that was learned
+    held_out_: Evaluation | None = None  # the answers that `fit` measured on; they are not saved
+    edits_: CategoryEdits | None = None
+    _danger: DangerWords | None = None
 
     def __init__(
         self,
@@ -76,23 +97,20 @@ class Classifier(Estimator):
         reuse: Reuse | None = None,
         progress: Progress | None = None,
     ) -> Self:
-        """A label may be a tuple of levels. With `dates`, the latest rows validate."""
+        """Learn from texts `X` and their labels `y`. A label may be a tuple of levels.
+
+        With `dates`, the latest rows validate. The model is scored beside `against`. `progress` is
+        called with the share done and the stage. A loaded model keeps its parameters and columns.
+        """
         options = Options(self.seed, self.encoder, self.time_budget, self.settings or {}, reuse)
         options, before = replace(options, progress=progress), getattr(self, "rules_", None)
-        (
-            self.categories_,
-            self.linear_,
-            self.method_,
-            self.rules_,
-            self.summary_,
-            self.trained_on_,
-        ) = train(X, y, dates, self.method, self.precision, options, against)
-        self.merged_ = None
+        trained = train(X, y, dates, self.method, self.precision, options, against)
+        for name, part in trained._asdict().items():
+            setattr(self, f"{name}_", part)
+        self.edits_ = self._danger = None
         if before:
-            self.rules_.text_columns, self.rules_.date_column = (
-                before.text_columns,
-                before.date_column,
-            )
+            self.rules_.text_columns = before.text_columns
+            self.rules_.date_column = before.date_column
             if len(before.label_columns) == self.categories_.depth:
                 self.rules_.label_columns = before.label_columns
         return self
@@ -122,14 +140,31 @@ class Classifier(Estimator):
         still holds what training measured.
         """
         self._check_fitted()
-        renamed = copy(self)
-        renamed.categories_, numbers = self.categories_.renamed(changes)
-        renamed.merged_ = numbers if self.merged_ is None else numbers[self.merged_]
-        renamed.rules_ = replace(self.rules_)
-        return renamed
+        return self._edited(*self.categories_.renamed(changes))
+
+    def without_categories(self, names: Sequence[str]) -> Self:
+        """A copy without these categories. Their tickets get the next best, and need review."""
+        self._check_fitted()
+        return self._edited(*self.categories_.without(as_words(names)))
+
+    def with_category(self, name: Any, description: str = "") -> Self:
+        """A copy with one more category, suggested where a text has its name or description.
+
+        Such a ticket needs review, until the model is trained with rows of the category.
+        """
+        self._check_fitted()
+        known = self.categories_
+        if (path := known.respelled([known.path_named(name)])[0]) in known.paths:
+            raise InputError("classify.category_exists", name=name_of(path))
+        categories = Categories.of([*known.paths, path])
+        edited = self._edited(categories, categories.numbers(known.paths))
+        wording = f"{[level for level in path if level != ''][-1]} {description}"
+        edited.edits_ = edited._edits().with_output(categories.paths.index(path), wording)
+        return edited
 
     @property
     def classes_(self) -> np.ndarray:
+        """The labels, in the order of `predict_proba`'s columns."""
         return self.categories_.values
 
     @property
@@ -138,32 +173,24 @@ class Classifier(Estimator):
         return self.summary_.chosen
 
     def predict(self, X: Iterable[Any]) -> np.ndarray:
-        scores = self._merged(self._scores(as_texts(X))[0])
-        return self.classes_[scores.argmax(axis=1)]
+        """The most likely label of each text."""
+        return self.classify(X).labels
 
     def predict_proba(self, X: Iterable[Any]) -> np.ndarray:
-        return softmax(self._merged(self._scores(as_texts(X))[0]), self.rules_.inverse_temperature)
+        """For each text, the calibrated probability of each of `classes_`."""
+        self._check_fitted()
+        return softmax(category_scores(self, as_texts(X)), self.rules_.inverse_temperature)
 
     def classify(self, texts: Iterable[Any]) -> Decisions:
         """Each text's category with its confidence, whether it needs review, and why."""
-        scores, familiarity = self._scores(listed := as_texts(texts))
-        rules = self.rules_
-        numbers, confidence = most_likely(self._merged(scores), rules.inverse_temperature)
-        outputs = numbers
-        if self.merged_ is not None:
-            outputs = np.where(self.merged_ == numbers[:, None], scores, -np.inf).argmax(axis=1)
-        empty = np.isnan(familiarity)
-        confidence[empty] = 0
-        off_topic = ~(familiarity >= rules.least_familiarity)
-        threshold = np.inf if rules.threshold is None else rules.threshold
-        needs_review = off_topic | (confidence < threshold)
-        words = as_words(self.always_review), self._emergency()
-        if alerts := find_danger(listed, *words, self.linear_.folding):
-            needs_review[list(alerts)] = True
-        columns = listed, numbers, confidence, needs_review, empty, off_topic
-        return Decisions(*columns, alerts, self.categories_, self.linear_, outputs)
+        self._check_fitted()
+        lists, danger = (tuple(as_words(self.always_review)), self._emergency()), self._danger
+        if not danger or danger.lists != lists:
+            danger = self._danger = DangerWords(*lists, self.linear_.folding)
+        return decide(self, as_texts(texts), danger)
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any]) -> Evaluation:
+        """The answers for labelled texts, which give `figures()` and `write_report(path)`."""
         self._check_fitted()
         return evaluate(self, as_texts(X), y)
 
@@ -172,15 +199,16 @@ class Classifier(Estimator):
         return float(np.average(self.evaluate(X, y).right, weights=sample_weight))
 
     def save(self, folder: PathLike) -> None:
+        """Write the model and its parameters to a folder, in the place of any classifier there."""
         self._check_fitted()
         bundle, rules = Bundle(KIND), asdict(self.rules_)
         rules["sharpness"] = rules.pop("inverse_temperature")
         state = {
             "settings": rules,
-            "options": self._saved_options(),
-            "merged": None if self.merged_ is None else self.merged_.tolist(),
+            "options": options_to_save(self.get_params()),
             "summary": asdict(self.summary_),
             "classes": self.categories_.paths,
+            "edits": self.edits_ and self.edits_.as_dict(),
             "refined": bool(self.method_),
         }
         bundle.put_json(KIND, state)
@@ -193,60 +221,29 @@ class Classifier(Estimator):
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:
+        """The classifier that `save`, or `gongdan train`, wrote to a folder."""
         bundle = Bundle.load(folder, KIND)
         state = bundle.json(KIND)
-        saved = state["settings"]
-        loaded = cls(**state.get("options") or _format_2_options(saved, state["summary"]["chosen"]))
-        method, merged = loaded.method, state.get("merged")
-        loaded.merged_ = None if merged is None else np.array(merged)
-        loaded.rules_ = RoutingRules(inverse_temperature=saved.pop("sharpness"), **saved)
+        loaded, rules = cls(**saved_options(state)), state["settings"]
+        loaded.rules_ = RoutingRules(inverse_temperature=rules.pop("sharpness"), **rules)
         loaded.categories_ = Categories([tuple(path) for path in state["classes"]])
         loaded.linear_, loaded.summary_ = LinearModel.load(bundle), Summary(**state["summary"])
-        loaded.method_ = classifier_class(method).load(bundle) if state["refined"] else None
+        loaded.method_ = classifier_class(loaded.method).load(bundle) if state["refined"] else None
         remembers = "trained-on.safetensors" in bundle.files
         loaded.trained_on_ = bundle.arrays("trained-on")["fingerprints"] if remembers else None
+        if edits := state.get("edits"):
+            loaded.edits_ = CategoryEdits(np.array(edits["groups"]), tuple(edits["added"]))
         return loaded
 
-    def _scores(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Class scores, and how familiar each text is (NaN for a text with no words)."""
-        self._check_fitted()
-        scores, familiarity = self.linear_.scores(texts)
-        return self.method_.scores(texts) if self.method_ else scores, familiarity
+    def _edits(self) -> CategoryEdits:
+        return self.edits_ or CategoryEdits(np.arange(self.linear_.classes))
 
-    def _merged(self, scores: np.ndarray) -> np.ndarray:
-        if self.merged_ is None:
-            return scores
-        return merged_scores(scores, self.merged_, self.rules_.inverse_temperature)
+    def _edited(self, categories: Categories, numbers: np.ndarray) -> Self:
+        edited = copy(self)
+        edited.categories_, edited.rules_ = categories, replace(self.rules_)
+        edited.edits_ = self._edits().regrouped(numbers)
+        return edited
 
-    def _emergency(self) -> Sequence[str]:
+    def _emergency(self) -> tuple[str, ...]:
         words = self.emergency_words
-        return shipped_emergency_words() if words is None else as_words(words)
-
-    def _saved_options(self) -> dict[str, Any]:
-        encoder, emergency = self.encoder, self.emergency_words
-        if encoder and Path(encoder).expanduser().is_dir():
-            encoder = Path(encoder).expanduser().resolve()  # the next training may start elsewhere
-        return self.get_params() | {
-            "precision": float(self.precision),
-            "always_review": as_words(self.always_review),
-            "emergency_words": None if emergency is None else as_words(emergency),
-            "encoder": str(encoder) if encoder else None,
-            "time_budget": self.time_budget and float(self.time_budget),
-            "settings": self.settings and {k: _plain(v) for k, v in self.settings.items()},
-            "seed": int(self.seed),
-        }
-
-
-def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _format_2_options(saved: dict[str, Any], chosen: dict[str, Any]) -> dict[str, Any]:
-    """Takes the options out of `saved`. Formats 1 and 2 do not name their encoder."""
-    options = {name: saved.pop(name) for name in ("method", "precision", "always_review")}
-    defaults = FOR_CLASSIFIERS.get(options["method"], {})
-    settings = {k: chosen[k] for k, usual in defaults.items() if chosen.get(k, usual) != usual}
-    # They hold the epochs that ran, which may be none.
-    if settings.get("epochs") == 0:
-        del settings["epochs"]
-    return options | {"settings": settings or None}
+        return shipped_emergency_words() if words is None else tuple(as_words(words))

@@ -45,10 +45,8 @@ class History:
             label = tuple(map(str, value["label"]))
             label = spelling.get(plain(name_of(label)), label)
             if labels and len(label) != len(labels[0]):
-                raise InputError(
-                    f"A correction's category, {name_of(label)}, has {len(label)} level(s) and the "
-                    f"table has {len(labels[0])}. Give the label columns of the served model."
-                )
+                depths = {"given": len(label), "known": len(labels[0])}
+                raise InputError("classify.correction_depth", name=name_of(label), **depths)
             for row in rows.get(bare, []):
                 labels[row] = label
             if bare not in rows:

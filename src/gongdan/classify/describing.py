@@ -24,6 +24,8 @@ def _rows(classifier: "Classifier") -> Iterator[Message]:
     )
     if summary.unlabelled_rows:
         yield Message("training.unlabelled_skipped", rows=summary.unlabelled_rows)
+    if summary.repeated_rows:
+        yield Message("training.repeats", rows=summary.repeated_rows)
     if summary.empty_rows:
         yield Message("training.empty_skipped", rows=summary.empty_rows)
 
@@ -46,6 +48,8 @@ def _scores(classifier: "Classifier") -> Iterator[Message]:
             precision=summary.routed_precision,
             threshold=rules.threshold,
         )
+    if bounds := summary.routed_precision_range:
+        yield Message("training.range", low=bounds[0], high=bounds[1])
 
 
 def _earlier(classifier: "Classifier") -> Iterator[Message]:

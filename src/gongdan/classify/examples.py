@@ -22,6 +22,7 @@ class Examples:
     classes: list[tuple[str, ...]]
     folds: np.ndarray
     groups: np.ndarray  # equal for repeats of one text
+    counted: np.ndarray  # the rows that validation rests on: no repeats, few of one template
 
     def telling_names(self) -> dict[int, str]:
         """The class names that are Chinese words, and so an example of their class."""

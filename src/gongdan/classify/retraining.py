@@ -1,13 +1,21 @@
 """Training from a desk's history and corrections, in the place of an earlier model."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from gongdan.classify.classifier import Classifier
+from gongdan.bundle import MANIFEST, check_replaceable
+from gongdan.classify.classifier import KIND, Classifier
 from gongdan.classify.corrections import Correction, Earlier, History
+from gongdan.classify.danger import shipped_emergency_words
+from gongdan.errors import StorageError
 from gongdan.learning.options import Progress
 from gongdan.learning.registry import FAST
+from gongdan.messages import Message
+
+log = logging.getLogger(__name__)
 
 
 def train_classifier(
@@ -27,6 +35,15 @@ def train_classifier(
     >>> model = train_classifier(history, earlier=Classifier.load("model"))  # doctest: +SKIP
     """
     classifier = Classifier(**_inherited(earlier, given))
+    if earlier:
+        log.info(
+            Message(
+                "training.keeping",
+                method=classifier.method,
+                precision=classifier.precision,
+                words=len(classifier.danger_words),
+            )
+        )
     corrected = history.corrected(corrections) if corrections else history
     rival = against or earlier
     classifier.fit(
@@ -45,6 +62,17 @@ def train_classifier(
     return classifier
 
 
+def model_to_replace(folder: Path, fresh: bool = False) -> Classifier | None:
+    """The classifier in a folder that training is about to write, unless the start is `fresh`."""
+    check_replaceable(folder, KIND)
+    if fresh or not (folder / MANIFEST).exists():
+        return None
+    try:
+        return Classifier.load(folder)
+    except StorageError as error:
+        raise StorageError("training.settings_lost", cause=error.message) from error
+
+
 def _inherited(earlier: Classifier | None, given: dict[str, Any]) -> dict[str, Any]:
     new = {name: value for name, value in given.items() if value is not None}
     kept = earlier.get_params() if earlier else {}
@@ -53,6 +81,8 @@ def _inherited(earlier: Classifier | None, given: dict[str, Any]) -> dict[str, A
         kept |= {"settings": None} | ({"encoder": None} if new["method"] == FAST else {})
     if new.get("settings"):
         new["settings"] = {**(kept.get("settings") or {}), **new["settings"]}
+    if tuple(new.get("emergency_words", ())) == shipped_emergency_words():
+        new["emergency_words"] = None  # so it follows the list of later releases
     return kept | new | {name: None for name in ("encoder", "time_budget") if _is_off(new, name)}
 
 

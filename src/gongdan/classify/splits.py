@@ -15,12 +15,6 @@ _LATEST_SHARE = 0.2
 _VALIDATION_ROWS = (400, 3000)  # an eighth of the rows, within these bounds where possible
 
 
-def repeat_groups(bare_forms: Sequence[str]) -> np.ndarray:
-    """One number a row, shared by the texts that have the same bare_form."""
-    seen: dict[str, int] = {}
-    return np.array([seen.setdefault(text, len(seen)) for text in bare_forms])
-
-
 def random_folds(
     groups: np.ndarray, targets: np.ndarray, seed: int, count: int = FOLDS
 ) -> np.ndarray:

@@ -31,18 +31,28 @@ class Tickets:
     label_columns: list[str]
 
 
+def wanted_columns(
+    text: Sequence[str] | None, label: Sequence[str] | None, classifier: Classifier | None
+) -> list[str]:
+    """The columns to look for in a file: those named, or else the classifier's."""
+    rules = classifier.rules_ if classifier else None
+    texts, labels = (rules.text_columns, rules.label_columns) if rules else ([], [])
+    return [*(text or texts), *(label or labels)]
+
+
 def read_tickets(
     table: Table,
     text: Sequence[str] | None = None,
     label: Sequence[str] | None = None,
     classifier: Classifier | None = None,
 ) -> Tickets:
+    """The texts and labels in the columns named, or else the classifier's, or else guessed."""
     known_texts = classifier.rules_.text_columns if classifier else []
     known_labels = classifier.rules_.label_columns if classifier else []
     texts = choose(table, roles.TEXT, text, remembered=known_texts, besides=label or ())
     labels = choose(table, roles.LABEL, label, remembered=known_labels, besides=texts.names)
     if set(texts.positions) & set(labels.positions):
-        raise InputError("The same column is both a text and a label. Name different columns.")
+        raise InputError("classify.same_column")
     records = table.load()
     return Tickets(
         records,
@@ -97,6 +107,7 @@ def route_table(
     added = ["predicted", "confidence", "needs_review", "reason"]
     if depth > 1:
         added += [f"predicted_{n}" for n in classifier.rules_.label_columns or range(1, depth + 1)]
+    added.append("second")
 
     def rows() -> Iterator[list[Cell]]:
         for batch in engine(partial(_routed, classifier, source), source.table, 8192):
@@ -115,9 +126,9 @@ def _routed(classifier: Classifier, source: Selection, batch: list[Record]) -> R
     columns = predicted, decisions.confidence.round(4).tolist(), needs_review, decisions.reasons
     numbers = np.where(decisions.empty, -1, decisions.numbers).tolist()
     rows = [
-        [*cells, *added, *levels[number]]
-        for (_, cells), added, number in zip(
-            batch, zip(*columns, strict=True), numbers, strict=True
+        [*cells, *added, *levels[number], second]
+        for (_, cells), added, number, second in zip(
+            batch, zip(*columns, strict=True), numbers, decisions.seconds, strict=True
         )
     ]
     return Routed(rows, decisions.texts, predicted, needs_review)

@@ -1,26 +1,32 @@
 """Training a classifier, and measuring how far it can be trusted."""
 
 import logging
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gongdan.classify.corrections import Earlier
+from gongdan.classify.evaluation import level_scores
 from gongdan.classify.examples import ClassifierMethod, Examples
-from gongdan.classify.fast.cross_validation import fit_linear
+from gongdan.classify.fast.cross_validation import Tuned, fit_linear
 from gongdan.classify.fast.linear_model import LinearModel
-from gongdan.classify.labels import Categories, as_paths, name_of, some
-from gongdan.classify.splits import latest_fold, random_folds, repeat_groups
+from gongdan.classify.labels import Categories, as_paths
+from gongdan.classify.near_repeats import find_near_repeats
+from gongdan.classify.routing import RoutingRules
+from gongdan.classify.splits import latest_fold, random_folds
+from gongdan.classify.summary import Summary, class_notes, trust_notes
+from gongdan.classify.trust import FEWEST_TO_MEASURE, Answers, Trust, measure_trust
 from gongdan.errors import InputError
 from gongdan.learning.calibration import fit_inverse_temperature, most_likely
 from gongdan.learning.held_out import HeldOut
 from gongdan.learning.method_settings import FOR_CLASSIFIERS
-from gongdan.learning.metrics import check_precision, score_labels, threshold_for
+from gongdan.learning.metrics import check_precision
 from gongdan.learning.options import Options, Reuse
 from gongdan.learning.registry import classifier_class
 from gongdan.messages import Language, Message
+from gongdan.report.evaluation import Evaluation
 from gongdan.tables.cells import as_time
 from gongdan.text.folding import bare_forms
 from gongdan.text.identity import fingerprints
@@ -28,54 +34,8 @@ from gongdan.text.inputs import as_rows, as_texts
 
 log = logging.getLogger(__name__)
 
-MAX_CLASSES = 2000
-THIN_CLASS_ROWS = 5
-FEWEST_TO_MEASURE = 30
-_UNCALIBRATED_INVERSE_TEMPERATURE = 3.0
-# The share of routable tickets given up so that unfamiliar texts are caught.
-_LEAST_FAMILIAR_SHARE = 0.02
-_LEAST_FAMILIARITY = 0.15
-
-
-@dataclass(frozen=True)
-class Summary:
-    """What training measured on rows that it held out; None where it could not."""
-
-    rows: int
-    classes: int
-    unlabelled_rows: int
-    empty_rows: int
-    validation: str
-    validation_rows: int
-    accuracy: float | None
-    macro_f1: float | None
-    routed_share: float
-    routed_precision: float | None
-    stray_label_share: float
-    level_accuracy: list[float]
-    chosen: dict[str, Any]
-    notes: list[str]
-    against_earlier: dict[str, Any] | None = None
-    corrections: int = 0
-    stored_notes: list[dict[str, Any]] = field(default_factory=list)
-
-    @property
-    def messages(self) -> list[Message]:
-        """The notes, to word in any language. Formats 1 and 2 have them in English only."""
-        stored = [*map(Message.from_dict, self.stored_notes)]
-        return stored or [Message("training.as_saved", text=note) for note in self.notes]
-
-
-@dataclass
-class RoutingRules:
-    """When a ticket may be routed unseen, and the columns that the model was trained on."""
-
-    inverse_temperature: float
-    threshold: float | None
-    least_familiarity: float
-    text_columns: list[str] = field(default_factory=list)
-    label_columns: list[str] = field(default_factory=list)
-    date_column: str | None = None
+# A second problem is reported in about this share of the history's own tickets.
+_DIVIDED_SHARE = 0.02
 
 
 class Trained(NamedTuple):
@@ -87,34 +47,35 @@ class Trained(NamedTuple):
     rules: RoutingRules
     summary: Summary
     trained_on: np.ndarray
+    held_out: Evaluation | None
 
 
 @dataclass(frozen=True)
 class Prepared:
+    """The rows that have a text and a label, with their folds, and a count of the others."""
+
     examples: Examples
     categories: Categories
     rows: list[int]  # each example's place in the input
     unlabelled: int
     empty: int
+    dated: bool
+    set_wordings: bool
 
 
 def prepare(
     given_texts: Iterable[Any], labels: Iterable[Any], dates: Iterable[Any] | None, seed: int
 ) -> Prepared:
+    """Check the input, and deal its rows into folds with every repeat beside its original."""
     texts, paths = as_texts(given_texts), as_paths(labels)
     times = None if dates is None else as_rows(dates)
     if len(texts) != len(paths) or (times is not None and len(times) != len(texts)):
-        raise InputError(f"There are {len(texts)} texts; give as many labels, and dates if any.")
+        raise InputError("classify.unequal_lengths", texts=len(texts))
     bare = bare_forms(texts)
     usable = {row: path for row, path in enumerate(paths) if path and bare[row]}
     categories = Categories.of(list(usable.values()))
-    if len(categories.paths) > MAX_CLASSES:
-        raise InputError(
-            f"The labels have {len(categories.paths):,} different values, past the limit of "
-            f"{MAX_CLASSES:,} classes. Check that the label column is the right one."
-        )
     texts, targets = [texts[row] for row in usable], categories.numbers(list(usable.values()))
-    groups = repeat_groups([bare[row] for row in usable])
+    groups, counted, set_wordings = find_near_repeats([bare[row] for row in usable], targets)
     if times is None:
         folds = random_folds(groups, targets, seed)
     else:
@@ -122,11 +83,13 @@ def prepare(
     classes = [tuple(map(str, path)) for path in categories.paths]
     unlabelled = paths.count(None)
     return Prepared(
-        Examples(texts, targets, classes, folds, groups),
+        Examples(texts, targets, classes, folds, groups, counted),
         categories,
         list(usable),
         unlabelled,
         len(paths) - len(usable) - unlabelled,
+        times is not None,
+        set_wordings,
     )
 
 
@@ -139,6 +102,7 @@ def train(
     options: Options,
     earlier: Earlier | None = None,
 ) -> Trained:
+    """Fit the linear model, then any other method, and set the rules from held-out rows."""
     check_precision(precision)
     method_class, options = classifier_class(method), options.for_method(method, FOR_CLASSIFIERS)
     data = prepare(texts, labels, dates, options.seed)
@@ -154,34 +118,90 @@ def train(
     fitted, held = method_class.fit(examples, options) if method_class else (None, linear.held_out)
 
     options.report(0.9, Message("training.stage_measuring"))
-    familiarity = np.zeros(len(examples.texts))
-    familiarity[linear.held_out.rows] = linear.familiarity
-    trust = _measure(
-        held, examples.targets[held.rows], familiarity[held.rows], linear.ceiling, precision
-    )
-    notes = list(_notes(data, held, trust, precision))
+    answers = _counted_answers(examples, linear, held)
+    trust = measure_trust(answers, precision, data.set_wordings)
     rules = RoutingRules(trust.inverse_temperature, trust.threshold, trust.least_familiarity)
-    levels = _level_scores(data, held) if len(held.rows) >= FEWEST_TO_MEASURE else []
-    summary = Summary(
+    divided = _set_division(rules, examples, linear, is_linear=fitted is None)
+    held_out = _evaluation(data, answers, trust)
+    summary = replace(
+        _summary(data, answers, trust, held_out, precision),
+        routed_share=trust.routed_share * (1 - divided),
+        chosen={**linear.held_out.chosen, **options.settings, **held.chosen},
+        against_earlier=_beside(earlier, data, held) if earlier else None,
+    )
+    seen = np.unique(fingerprints(examples.texts))
+    return Trained(data.categories, linear.model, fitted, rules, summary, seen, held_out)
+
+
+def _counted_answers(examples: Examples, linear: Tuned, held: HeldOut) -> Answers:
+    familiarity = np.ones(len(examples.texts))
+    familiarity[linear.held_out.rows] = linear.familiarity
+    rows = held.rows[counted := examples.counted[held.rows]]
+    return Answers(rows, held.scores[counted], examples.targets[rows], familiarity[rows])
+
+
+def _set_division(rules: RoutingRules, examples: Examples, linear: Tuned, is_linear: bool) -> float:
+    """Set how sure both sides of a break must be. Returns the share of tickets that are."""
+    rules.sides_inverse_temperature = scale = rules.inverse_temperature
+    if not is_linear and len((own := _counted_answers(examples, linear, linear.held_out)).rows):
+        scale = fit_inverse_temperature(own.scores, own.targets, linear.ceiling)
+        rules.sides_inverse_temperature = scale
+    divisions = linear.divisions(scale)
+    if len(divisions) < 2 / _DIVIDED_SHARE:
+        return 0.0
+    # Among few classes, one is likely even for words that say nothing.
+    least = 0.4 + 1 / len(examples.classes)
+    rules.least_division = float(np.clip(np.quantile(divisions, 1 - _DIVIDED_SHARE), least, 0.95))
+    return float(np.mean(divisions > rules.least_division))
+
+
+def _evaluation(data: Prepared, answers: Answers, trust: Trust) -> Evaluation | None:
+    checked, names = answers.targets >= 0, data.categories.names
+    if len(np.unique(answers.rows[checked])) < FEWEST_TO_MEASURE:
+        return None
+    numbers, confidence = most_likely(answers.scores[checked], trust.inverse_temperature)
+    truth, paths = answers.targets[checked], data.categories.paths
+    familiar = answers.familiarity[checked] >= trust.least_familiarity
+    return Evaluation(
+        [data.examples.texts[row] for row in answers.rows[checked]],
+        [names[number] for number in truth],
+        [names[number] for number in numbers],
+        confidence,
+        familiar & (confidence >= (trust.threshold or np.inf)),
+        level_scores([paths[n] for n in truth], [paths[n] for n in numbers], []),
+    )
+
+
+def _summary(
+    data: Prepared, answers: Answers, trust: Trust, held_out: Evaluation | None, precision: float
+) -> Summary:
+    examples, checked = data.examples, answers.targets >= 0
+    rows = len(np.unique(answers.rows[checked]))
+    notes = [
+        *trust_notes(trust, rows, precision),
+        *[Message("training.set_wordings")] * data.set_wordings,
+        *class_notes(data.categories.names, examples.targets, answers.targets[checked]),
+    ]
+    figures = held_out.figures() if held_out else {}
+    return Summary(
         rows=len(examples.texts),
         classes=len(examples.classes),
         unlabelled_rows=data.unlabelled,
         empty_rows=data.empty,
-        validation="random" if dates is None else "latest",
-        validation_rows=len(np.unique(held.rows)),
-        accuracy=levels[-1].accuracy if levels else None,
-        macro_f1=levels[-1].macro_f1 if levels else None,
+        validation="latest" if data.dated else "random",
+        validation_rows=rows,
+        accuracy=figures.get("accuracy"),
+        macro_f1=figures.get("macro_f1"),
         routed_share=trust.routed_share,
         routed_precision=trust.routed_precision,
+        routed_precision_range=trust.precision_range,
         stray_label_share=trust.stray_share,
-        level_accuracy=[level.accuracy for level in levels] if len(levels) > 1 else [],
-        chosen={**linear.held_out.chosen, **options.settings, **held.chosen},
+        level_accuracy=[level["accuracy"] for level in figures.get("levels", {}).values()],
+        repeated_rows=int(np.count_nonzero(~examples.counted)),
+        chosen={},
         notes=[note.say(Language.ENGLISH, terminal=True) for note in notes],
         stored_notes=[note.as_dict() for note in notes],
-        against_earlier=_beside(earlier, data, held) if earlier else None,
     )
-    seen = np.unique(fingerprints(examples.texts))
-    return Trained(data.categories, linear.model, fitted, rules, summary, seen)
 
 
 def _beside(earlier: Earlier, data: Prepared, held: HeldOut) -> dict[str, Any]:
@@ -189,77 +209,13 @@ def _beside(earlier: Earlier, data: Prepared, held: HeldOut) -> dict[str, Any]:
     return earlier.beside(
         [data.examples.texts[row] for row in rows],
         [names[number] for number in data.examples.targets[rows]],
-        [names[number] for number in held.scores[places].argmax(axis=1)],
+        [names[number] for number in held.scores.argmax(axis=1)[places]],
     )
-
-
-@dataclass(frozen=True)
-class _Trust:
-    inverse_temperature: float = _UNCALIBRATED_INVERSE_TEMPERATURE
-    stray_share: float = 0.0
-    threshold: float | None = None
-    least_familiarity: float = _LEAST_FAMILIARITY
-    routed_share: float = 0.0
-    routed_precision: float | None = None
-
-
-def _measure(
-    held: HeldOut, targets: np.ndarray, familiarity: np.ndarray, ceiling: float, precision: float
-) -> _Trust:
-    if len(targets) < FEWEST_TO_MEASURE:
-        return _Trust()
-    inverse_temperature = fit_inverse_temperature(held.scores, targets, ceiling)
-    numbers, confidence = most_likely(held.scores, inverse_temperature)
-    right = (numbers == targets) / ceiling
-    threshold = threshold_for(confidence, right, precision)
-    if threshold is None:
-        return _Trust(inverse_temperature, 1 - ceiling)
-    # However accurate the rest, an answer that is probably wrong is not routed.
-    threshold = max(threshold, min(0.5, precision))
-    sure = confidence >= threshold
-    if not (sure & (familiarity >= _LEAST_FAMILIARITY)).any():
-        return _Trust(inverse_temperature, 1 - ceiling)
-    least = float(
-        np.clip(np.quantile(familiarity[sure], _LEAST_FAMILIAR_SHARE), _LEAST_FAMILIARITY, 0.6)
-    )
-    routed = sure & (familiarity >= least)
-    return _Trust(
-        inverse_temperature,
-        1 - ceiling,
-        threshold,
-        least,
-        float(routed.mean()),
-        float(right[routed].mean()),
-    )
-
-
-def _level_scores(data: Prepared, held: HeldOut) -> list[Any]:
-    truth, predicted = data.examples.targets[held.rows], held.scores.argmax(axis=1)
-    levels = []
-    for depth in range(1, data.categories.depth + 1):
-        names = np.array([name_of(path[:depth]) for path in data.examples.classes])
-        levels.append(score_labels(names[truth].tolist(), names[predicted].tolist()))
-    return levels
-
-
-def _notes(data: Prepared, held: HeldOut, trust: _Trust, precision: float) -> Iterator[Message]:
-    if len(held.rows) < FEWEST_TO_MEASURE:
-        yield Message("training.not_measured", fewest=FEWEST_TO_MEASURE, rows=len(held.rows))
-    elif trust.threshold is None:
-        yield Message("training.no_threshold", precision=precision)
-    if trust.stray_share:
-        yield Message("training.stray_labels", share=trust.stray_share)
-    names, targets = np.array(data.categories.names), data.examples.targets
-    sizes, tested = (np.bincount(t, minlength=len(names)) for t in (targets, targets[held.rows]))
-    if thin := names[sizes < THIN_CLASS_ROWS].tolist():
-        yield Message("training.thin", count=len(thin), fewest=THIN_CLASS_ROWS, names=some(thin))
-    if untested := names[tested == 0].tolist():
-        yield Message("training.untested", count=len(untested), names=some(untested))
 
 
 def _sortable(date: object) -> float:
     if isinstance(date, int | float) and not np.isnan(date):
         return date
     if (time := as_time(date)) is None:
-        raise InputError(f"'{date}' is not a date with the year first, such as 2024-01-31.")
+        raise InputError("classify.not_a_date", value=str(date))
     return (time - time.min).total_seconds()

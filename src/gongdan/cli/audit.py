@@ -1,14 +1,16 @@
+"""The `audit` command."""
+
 from collections import Counter
 
 from typer import Typer
 
 from gongdan.cli import options
-from gongdan.cli.output import show
+from gongdan.cli.output import say, show
 
 app = Typer()
 
 
-@app.command()
+@app.command(help=say("cli_classify.audit"))
 def audit(
     table: options.TableFile,
     output: options.OutputTable,
@@ -38,5 +40,9 @@ def audit(
     added = ["row", "problem", "suggested", "confidence", "detail"]
     write_table(output, with_added(source.columns, added), rows)
     counts = dict.fromkeys(PROBLEMS, 0) | Counter(found.problem for found in findings)
-    lines = [f"{problem}: {count:,} rows" for problem, count in counts.items()]
-    show(as_json, counts, [*lines, f"Wrote {output}"])
+    lines = [
+        say("cli_classify.wrong_label", rows=counts["wrong_label"]),
+        say("cli_classify.conflict", rows=counts["conflict"]),
+        say("cli_classify.thin_class", rows=counts["thin_class"]),
+    ]
+    show(as_json, counts, [*lines, say("cli_classify.wrote", path=output)])

@@ -1,14 +1,16 @@
+"""The `classify` command."""
+
 from typer import Typer
 
 from gongdan.cli import options
 from gongdan.cli.engine import Chosen, EngineName, Workers, started
-from gongdan.cli.output import show
+from gongdan.cli.output import say, show
 from gongdan.cli.words import review_words
 
 app = Typer()
 
 
-@app.command()
+@app.command(help=say("cli_classify.help"))
 def classify(
     model: options.ModelFolder,
     table: options.TableFile,
@@ -21,7 +23,7 @@ def classify(
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    """Add predicted, confidence, needs_review and reason to every row of a table."""
+    """Add predicted, confidence, needs_review, reason and second to every row of a table."""
     from gongdan.classify.classifier import Classifier
     from gongdan.classify.ticket_tables import route_table
     from gongdan.tables import roles
@@ -37,5 +39,4 @@ def classify(
     column = choose(source, roles.TEXT, text, remembered=remembered)
     with started(engine, workers) as running:
         counts = route_table(classifier, column, output, running)
-    line = f"Wrote {counts['rows']:,} rows to {output}; {counts['needs_review']:,} need review."
-    show(as_json, counts, [line])
+    show(as_json, counts, [say("cli_classify.routed", path=output, **counts)])

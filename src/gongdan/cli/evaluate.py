@@ -1,21 +1,22 @@
-from collections.abc import Iterator
+"""The `evaluate` command."""
+
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option, Typer
 
 from gongdan.cli import options
-from gongdan.cli.output import percent, show
+from gongdan.cli.output import say, show
 from gongdan.messages import Language
 
 app = Typer()
 
 
-@app.command()
+@app.command(help=say("cli_classify.evaluate"))
 def evaluate(
     model: options.ModelFolder,
     table: options.TableFile,
-    report: Annotated[Path | None, Option(help="An .html report to write.")] = None,
+    report: Annotated[Path | None, Option(help=say("cli_classify.report"))] = None,
     language: options.ReportLanguage = Language.CHINESE,
     text: options.Texts = None,
     label: options.Labels = None,
@@ -28,7 +29,7 @@ def evaluate(
     """Score a classifier or a matcher on a labelled table."""
     from gongdan.bundle import kind_of
     from gongdan.classify.classifier import KIND, Classifier
-    from gongdan.classify.ticket_tables import read_tickets
+    from gongdan.classify.ticket_tables import read_tickets, wanted_columns
     from gongdan.match.matcher import Matcher
     from gongdan.match.pair_tables import PairColumns
     from gongdan.report.page import check_page
@@ -38,9 +39,7 @@ def evaluate(
         check_page(report, table, model)
     if kind_of(model) == KIND:
         classifier = Classifier.load(model)
-        wanted = (text or classifier.rules_.text_columns) + (
-            label or classifier.rules_.label_columns
-        )
+        wanted = wanted_columns(text, label, classifier)
         source = read_table(table, sheet=sheet, encoding=encoding, wanted=wanted)
         tickets = read_tickets(source, text, label, classifier)
         result = classifier.evaluate(tickets.texts, tickets.labels)
@@ -56,15 +55,6 @@ def evaluate(
         )
     if report:
         result.write_report(report, language)
-    figures = result.figures()
-    show(as_json, figures, [*describe(figures), *([f"Wrote {report}"] if report else [])])
-
-
-def describe(figures: dict[str, Any]) -> Iterator[str]:
-    for name, scores in {f"{figures['rows']:,} rows": figures, **figures.get("levels", {})}.items():
-        yield f"{name}: accuracy {scores['accuracy']:.1%}, macro-F1 {scores['macro_f1']:.1%}"
-    if "routed_share" in figures:
-        yield (
-            f"Routed unseen: {percent(figures['routed_share'])}; "
-            f"their precision: {percent(figures['routed_precision'])}"
-        )
+    lines = [line.say(terminal=True) for line in result.describe()]
+    written = [say("cli_classify.wrote", path=report)] if report else []
+    show(as_json, result.figures(), [*lines, *written])

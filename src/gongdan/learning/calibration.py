@@ -1,19 +1,24 @@
 """From class scores to probabilities, also when many labels in the history are wrong."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from gongdan import parallel
 
 _FEWEST_CLASSES_FOR_STRAYS = 6
 _FEWEST_ROWS_FOR_STRAYS = 300
-_NOTABLE_STRAY_SHARE = 0.08
+_FEWEST_SLIPS = 8
 _MOST_ROWS_TO_FIT = 20_000
-# Stray labels hide the mistakes among the surest answers, so this many are assumed. It covers
-# sampling error too: set by spoiling the labels of clean training sets.
-_HIDDEN_MISTAKES = 0.03
+# Stray labels hide the mistakes among the surest answers, so this many are assumed, and this
+# part of the sampling error on top. Set by spoiling the labels of clean training sets.
+_HIDDEN_MISTAKES, _HIDDEN_BY_CHANCE = 0.02, 0.4
+# By the sampling error of a ceiling, the largest share of the rows that it can vouch for.
+_ERRORS, _REACHES = (0.017, 0.03, 0.045, 0.055), (0.85, 0.37, 0.28, 0.0)
 
 
 def softmax(scores: np.ndarray, inverse_temperature: float) -> np.ndarray:
+    """Each row's scores as probabilities."""
     powers = np.exp((scores - scores.max(axis=1, keepdims=True)) * np.float32(inverse_temperature))
     return powers / powers.sum(axis=1, keepdims=True, dtype=np.float64)
 
@@ -45,25 +50,39 @@ def merged_scores(scores: np.ndarray, groups: np.ndarray, inverse_temperature: f
     return np.logaddexp.reduceat(scores[:, order] * scale, starts, axis=1) / scale
 
 
-def stray_share(scores: np.ndarray, targets: np.ndarray) -> float:
-    """The share of labels that have nothing to do with their text; 0 unless it is notable.
+class Ceiling(NamedTuple):
+    """How often a right answer agrees with its label: under 1 where some labels are strays.
 
     A model's own mistakes are near misses. A label from the bottom half of the ranking, on a
     text that the model is sure of, was a slip; as many slips again land in the top half.
+    Agreement levels off among the surest answers, and where slips explain that, it is the ceiling.
     """
-    rows, classes = scores.shape
-    if classes < _FEWEST_CLASSES_FOR_STRAYS or rows < _FEWEST_ROWS_FOR_STRAYS:
-        return 0.0
-    surest = _surest(scores)
-    ranks = (scores[surest] > scores[surest, targets[surest], None]).sum(axis=1)
-    # Where even the surest answers are mostly wrong, the model is at fault and not the labels.
-    if np.mean(ranks == 0) < 0.5:
-        return 0.0
-    slips = np.count_nonzero(ranks >= classes - classes // 2)
-    per_slip = classes / (classes // 2) / len(surest)
-    return (
-        slips * per_slip if (slips - 2 * np.sqrt(slips)) * per_slip > _NOTABLE_STRAY_SHARE else 0.0
-    )
+
+    agreement: float = 1.0
+    error: float = 0.0  # its sampling error, as a share of it
+
+    @classmethod
+    def of(cls, scores: np.ndarray, targets: np.ndarray) -> Self:
+        """From held-out scores and their rows' labels."""
+        rows, classes = scores.shape
+        if classes < _FEWEST_CLASSES_FOR_STRAYS or rows < _FEWEST_ROWS_FOR_STRAYS:
+            return cls()
+        surest = _surest(scores)
+        ranks = (scores[surest] > scores[surest, targets[surest], None]).sum(axis=1)
+        agreed, slips = np.mean(ranks == 0), np.count_nonzero(ranks >= classes - classes // 2)
+        # Where even the surest answers seldom agree, the model is at fault and not the labels.
+        if agreed < 0.3 or slips < _FEWEST_SLIPS:
+            return cls()
+        explained = slips * (classes - 1) / (classes // 2) / np.count_nonzero(ranks)
+        error = float(np.sqrt((1 - agreed) / agreed / len(surest)))
+        strays = 1 - agreed / (1 - _HIDDEN_MISTAKES - _HIDDEN_BY_CHANCE * error)
+        strays *= np.interp(explained, (0.4, 0.5), (0, 1))
+        return cls(float(1 - strays), error) if strays > 0 else cls()
+
+    @property
+    def reach(self) -> float:
+        """The largest share of the answers whose precision can be told through the strays."""
+        return float(np.interp(self.error, _ERRORS, _REACHES, left=1))
 
 
 def label_trust(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -83,18 +102,8 @@ def label_trust(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
         bounds=[(-5, 6), (1e-4, 0.9)],
         options={"xatol": 0.02, "fatol": 1e-3},
     )
-    meant, stray = probabilities(best.x, slice(None))
-    return meant / (meant + stray)
-
-
-def agreement_ceiling(scores: np.ndarray, targets: np.ndarray) -> float:
-    """With stray labels, how often a right answer agrees with its label.
-
-    Agreement levels off among the surest answers, and that level is the ceiling.
-    """
-    surest = _surest(scores)
-    agreement = np.mean(scores[surest].argmax(axis=1) == targets[surest])
-    return float(np.clip(agreement / (1 - _HIDDEN_MISTAKES), 0.5, 1))
+    parts = (probabilities(best.x, rows) for rows in parallel.shares(len(scores), smallest=2048))
+    return np.concatenate([meant / (meant + stray) for meant, stray in parts])
 
 
 def fit_inverse_temperature(scores: np.ndarray, targets: np.ndarray, ceiling: float) -> float:

@@ -3,6 +3,8 @@
 import inspect
 from typing import Any, Self
 
+from gongdan.errors import InputError
+
 
 class Estimator:
     """Base of the classes that `clone`, pipelines and grid searches accept as classifiers.
@@ -18,7 +20,7 @@ class Estimator:
     def set_params(self, **params: Any) -> Self:
         """Change some of the constructor's arguments, for the next `fit`."""
         for name in params.keys() - self.get_params().keys():
-            raise ValueError(f"Invalid parameter {name!r} for estimator {self!r}.")
+            raise InputError("learning.no_such_parameter", name=name, estimator=repr(self))
         vars(self).update(params)
         return self
 

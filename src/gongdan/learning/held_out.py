@@ -21,6 +21,8 @@ class HeldOut:
 
 
 class Split(NamedTuple):
+    """The rows to train on, and the rows to test on."""
+
     train: np.ndarray
     test: np.ndarray
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from gongdan.errors import InputError
 from gongdan.learning.registry import FUSED_METHODS, PAIR_NETWORKS
+from gongdan.messages import Message
 from gongdan.tables.cells import as_yes_no
 
 _BERT = {"epochs": 3.0, "frozen": False}
@@ -41,9 +42,8 @@ _RANGES = {
 def settled(method: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The defaults with the given values, which may still be text as it was typed."""
     for name in given.keys() - defaults.keys():
-        raise InputError(
-            f"{method} has no setting '{name}'. It has: {', '.join(defaults) or 'none'}."
-        )
+        known = list(defaults) or Message("learning.no_settings")
+        raise InputError("learning.no_such_setting", method=method, name=name, known=known)
     return {**defaults, **{name: _like(defaults[name], name, v) for name, v in given.items()}}
 
 
@@ -52,7 +52,7 @@ def _like(default: object, name: str, value: Any) -> object:
         return str(value)
     if isinstance(default, bool):
         if (answer := as_yes_no(value)) is None:
-            raise InputError(f"The setting {name} must be true or false, not '{value}'.")
+            raise InputError("learning.not_true_or_false", name=name, value=value)
         return bool(answer)
     (least, most), whole = _RANGES[name], isinstance(default, int)
     try:
@@ -60,8 +60,6 @@ def _like(default: object, name: str, value: Any) -> object:
     except (TypeError, ValueError):
         number = float("nan")
     if not least <= number <= most or (whole and number % 1):
-        raise InputError(
-            f"The setting {name} must be a {'whole ' * whole}number from {least} to {most:,}, "
-            f"not '{value}'."
-        )
+        code = "learning.not_a_whole_number" if whole else "learning.not_a_number"
+        raise InputError(code, name=name, least=least, most=most, value=value)
     return int(number) if whole else number

@@ -11,6 +11,8 @@ from gongdan.errors import InputError
 
 @dataclass(frozen=True)
 class ClassScore:
+    """One label's scores, and its number of rows."""
+
     label: str
     precision: float
     recall: float
@@ -39,6 +41,7 @@ def per_class(truth: np.ndarray, predicted: np.ndarray, size: int = 0) -> tuple[
 
 
 def macro_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """The mean F1 of the class numbers present in the truth."""
     _, _, f1, support = per_class(truth, predicted)
     return float(f1[support > 0].mean())
 
@@ -49,6 +52,7 @@ def merit(truth: np.ndarray, predicted: np.ndarray) -> float:
 
 
 def score_labels(truth: Sequence[str], predicted: Sequence[str]) -> Scores:
+    """Accuracy, and scores for each label and over all of them."""
     labels, numbers = np.unique([*truth, *predicted], return_inverse=True)
     actual, guessed = numbers[: len(truth)], numbers[len(truth) :]
     precision, recall, f1, support = per_class(actual, guessed)
@@ -112,5 +116,6 @@ def wilson_bounds(share: Any, total: Any, z: float) -> tuple[np.ndarray, np.ndar
 
 
 def check_precision(precision: float) -> None:
+    """Refuse a precision that is not a share."""
     if not 0 < precision < 1:
-        raise InputError(f"The precision must be between 0 and 1, such as 0.95, not {precision}.")
+        raise InputError("learning.bad_precision", precision=precision)

@@ -21,6 +21,7 @@ class Reuse:
         self.spared = 0.0
 
     def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        """The result of `work`, which runs only the first time that its key is seen."""
         if key in self._done:
             self.spared += self._done[key][1]
         else:
@@ -31,6 +32,8 @@ class Reuse:
 
 @dataclass(frozen=True)
 class Options:
+    """The user's choices for one training run, and when it began."""
+
     seed: int = 0
     encoder: str | Path | None = None
     time_budget: float | None = None
@@ -46,16 +49,20 @@ class Options:
             self.progress(share, stage)
 
     def for_method(self, method: str, defaults: Mapping[str, Mapping[str, Any]]) -> Self:
+        """These options with the method's default settings filled in, and the rest checked."""
         settings = settled(method, defaults.get(method, {}), self.settings)
         return replace(self, method=method, settings=settings)
 
     def once(self, key: Hashable, work: Callable[[], Result]) -> Result:
+        """`work`, or its earlier result where runs share their rows."""
         return self.reuse.once(key, work) if self.reuse else work()
 
     @property
     def halfway(self) -> float:
+        """The time at which half of the budget is spent."""
         return (self.started + self.deadline) / 2
 
     @property
     def deadline(self) -> float:
+        """The time at which the budget is spent, on the monotonic clock."""
         return self.started + (self.time_budget or float("inf"))

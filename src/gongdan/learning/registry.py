@@ -35,19 +35,22 @@ RETRIEVERS = {
 
 
 def classifier_class(method: str) -> Any:
+    """The class of a classification method; None for `fast`."""
     return _find(CLASSIFIERS, method)
 
 
 def matcher_class(method: str) -> Any:
+    """The class of a matching method."""
     return _find(MATCHERS, method)
 
 
 def retriever_class(method: str) -> Any:
+    """The class of a search method; None for `fast`."""
     return _find(RETRIEVERS, method)
 
 
 def _find(table: Mapping[str, str | None], method: str) -> Any:
     if method not in table:
-        raise InputError(f"There is no method '{method}' for this. Use one of: {', '.join(table)}.")
+        raise InputError("learning.no_such_method", method=method, known=list(table))
     module, _, name = (table[method] or "").rpartition(".")
     return getattr(import_module(f"gongdan.{module}"), name) if name else None

@@ -29,6 +29,7 @@ def _add_row(total: np.ndarray, matrix: Rows, row: int, weights: np.ndarray, pow
 
 @kernel
 def products(matrix: Rows, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """These rows of the matrix times the weights, whose width is `padded`."""
     scores = np.zeros((len(rows), weights.shape[1]), np.float32)
     for place in range(len(rows)):
         _add_row(scores[place], matrix, rows[place], weights, 1)

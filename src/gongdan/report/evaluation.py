@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gongdan.learning.metrics import Scores, precision_curve, score_labels
+from gongdan.learning.metrics import Scores, precision_curve, score_labels, wilson_interval
 from gongdan.messages import Language, Message
 from gongdan.report.chart import Axis, Chart, Series
 from gongdan.report.page import write_page
@@ -26,22 +26,46 @@ class Evaluation:
     confidence: np.ndarray
     routed: np.ndarray | None = None
     levels: dict[str, Scores] = field(default_factory=dict)
+    trained_rows: int | None = None  # how many of the texts the model trained on, if it knows
 
     @property
     def right(self) -> np.ndarray:
+        """Whether each answer is the truth."""
         return np.array(self.truth) == np.array(self.predicted)
 
     def figures(self) -> dict[str, Any]:
+        """The scores, from 0 to 1, in a form that JSON can hold."""
         figures = {"rows": len(self.truth), **_plain(score_labels(self.truth, self.predicted))}
         if self.routed is not None:
             figures["routed_share"] = float(self.routed.mean())
             routed = self.right[self.routed]
             figures["routed_precision"] = float(routed.mean()) if len(routed) else None
+            bounds = list(wilson_interval(routed.sum(), len(routed)))
+            figures["routed_precision_range"] = bounds if len(routed) else None
+            figures["trained_rows"] = self.trained_rows
         if self.levels:
             figures["levels"] = {name: _plain(scores) for name, scores in self.levels.items()}
         return figures
 
+    def describe(self) -> list[Message]:
+        """The main figures, a line each."""
+        figures = self.figures()
+        lines = [Message("evaluation.rows", rows=figures["rows"], **_main_scores(figures))]
+        for name, scores in figures.get("levels", {}).items():
+            lines.append(Message("evaluation.level", name=name, **_main_scores(scores)))
+        if bounds := figures.get("routed_precision_range"):
+            routed = {"share": figures["routed_share"], "precision": figures["routed_precision"]}
+            lines.append(Message("evaluation.routed", **routed, low=bounds[0], high=bounds[1]))
+        elif self.routed is not None:
+            lines.append(Message("evaluation.none_routed"))
+        if self.trained_rows:
+            lines.append(Message("evaluation.trained_on", rows=self.trained_rows))
+        elif self.trained_rows == 0:
+            lines.append(Message("evaluation.trained_on_none"))
+        return lines
+
     def write_report(self, path: Path, language: Language = Language.CHINESE) -> None:
+        """Write one self-contained HTML page, with numbers and e-mail names masked."""
         figures = self.figures()
         cells = Counter(zip(self.truth, self.predicted, strict=True))
         wrong = np.flatnonzero(~self.right)
@@ -77,6 +101,10 @@ class Evaluation:
             Axis.of_shares(Message("report.precision").say(language), heights),
             series,
         )
+
+
+def _main_scores(figures: dict[str, Any]) -> dict[str, float]:
+    return {name: figures[name] for name in ("accuracy", "macro_f1")}
 
 
 def _plain(scores: Scores) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Choosing the linear model's recipe by cross-validation."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from gongdan import parallel
 from gongdan.classify.examples import NEVER, Examples
 from gongdan.classify.fast.linear_model import LinearModel
 from gongdan.classify.fast.recipe import FeatureMatrix, Recipe
-from gongdan.learning.calibration import agreement_ceiling, label_trust, stray_share
+from gongdan.learning.calibration import Ceiling, label_trust
 from gongdan.learning.held_out import HeldOut, Split
 from gongdan.learning.metrics import merit
 from gongdan.learning.options import Options
@@ -16,6 +17,8 @@ from gongdan.learning.options import Options
 _FEWEST_ROWS_TO_TUNE = 50
 _ENOUGH_ROWS_TO_TUNE = 20_000
 _INNER_FOLDS = 4
+_MOST_SCORES = 1 << 23
+_STRAYS_TO_SET_ASIDE = 0.05
 # Each setting in turn is walked through these values, in each direction, while that helps.
 _WALKS = (
     ("sharing", ([1.0],)),
@@ -28,10 +31,14 @@ _WALKS = (
 
 @dataclass(frozen=True)
 class Tuned:
+    """The linear model, and what cross-validation found."""
+
     model: LinearModel
     held_out: HeldOut
     familiarity: np.ndarray  # of the held-out rows
     ceiling: float  # below 1 when many labels have nothing to do with their texts
+    # At an inverse temperature, `Reading.division` of some held-out texts.
+    divisions: Callable[[float], np.ndarray]
 
 
 def fit_linear(examples: Examples, options: Options) -> Tuned:
@@ -46,32 +53,63 @@ class _Search:
 
     def run(self) -> Tuned:
         folds, targets = self._examples.folds, self._examples.targets
-        splits = [
+        splits = self._affordable(
             Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
             for fold in np.unique(folds[folds != NEVER])
-        ]
+        )
         everything, recipe = np.arange(len(targets)), Recipe()
-        rows, scores, familiarity = self._held_out(splits, recipe)
-        if strays := stray_share(scores, targets[rows]) > 0:
+        first = rows, scores, familiarity = self._held_out(splits, recipe)
+        if strays := 1 - self._ceiling(rows, scores) > _STRAYS_TO_SET_ASIDE:
             # Stray labels are found within each fold's own training rows, so none leaks.
             splits = [Split(self._trusted(split.train), split.test) for split in splits]
             everything = self._trusted(everything)
         if len(rows) >= _FEWEST_ROWS_TO_TUNE:
             enough = -(-_ENOUGH_ROWS_TO_TUNE // len(splits[0].test))
-            recipe, (rows, scores, familiarity) = self._best(splits[:enough])
+            known = None if strays or enough < len(splits) else first
+            recipe, (rows, scores, familiarity) = self._best(splits[:enough], known)
             if enough < len(splits):
                 rows, scores, familiarity = self._held_out(splits, recipe)
         model = self._features.model(self._features.fit(everything, recipe))
-        ceiling = agreement_ceiling(scores, targets[rows]) if strays else 1.0
-        return Tuned(model, HeldOut(rows, scores, asdict(recipe)), familiarity, ceiling)
+        held = HeldOut(rows, scores, asdict(recipe))
+        ceiling = self._ceiling(rows, scores) if strays else 1.0
+        return Tuned(model, held, familiarity, ceiling, self._divisions(splits[:1], recipe))
 
-    def _best(self, splits: list[Split]) -> tuple[Recipe, list[np.ndarray]]:
-        def tried(recipe: Recipe) -> tuple[float, Recipe, list[np.ndarray]]:
-            rows, scores, _ = found = self._held_out(splits, recipe)
-            return merit(self._examples.targets[rows], scores.argmax(axis=1)), recipe, found
+    def _ceiling(self, rows: np.ndarray, scores: np.ndarray) -> float:
+        counted = self._examples.counted[rows]
+        return Ceiling.of(scores[counted], self._examples.targets[rows][counted]).agreement
 
-        best = tried(Recipe())
-        for name, directions in _WALKS:
+    def _divisions(self, splits: list[Split], recipe: Recipe) -> Callable[[float], np.ndarray]:
+        if not splits or self._features.many_classes:
+            return lambda _: np.empty(0)
+        (train, test), examples = splits[0], self._examples
+        texts = [examples.texts[row] for row in test[examples.counted[test]]]
+        model = self._features.model(self._features.fit(train, recipe))
+        return lambda inverse_temperature: model.read(texts, inverse_temperature).division
+
+    def _affordable(self, splits: Iterable[Split]) -> list[Split]:
+        """With many classes, only as many held-out rows as their scores fit in memory."""
+        if not self._features.many_classes:
+            return list(splits)
+        room, kept = _MOST_SCORES // self._features.classes, []
+        for train, test in splits:
+            if room >= len(test) or not kept:
+                kept.append(Split(train, test[:: -(-len(test) // room)]))
+                room -= len(test)
+        return kept
+
+    def _best(
+        self, splits: list[Split], default: list[np.ndarray] | None
+    ) -> tuple[Recipe, list[np.ndarray]]:
+        def tried(
+            recipe: Recipe, known: list[np.ndarray] | None = None
+        ) -> tuple[float, Recipe, list[np.ndarray]]:
+            rows, scores, _ = found = known or self._held_out(splits, recipe)
+            counted = self._examples.counted[rows]
+            truth, said = self._examples.targets[rows][counted], scores.argmax(axis=1)[counted]
+            return merit(truth, said) if len(truth) else 0, recipe, found
+
+        best = tried(Recipe(), default)
+        for name, directions in _WALKS[:1] if self._features.many_classes else _WALKS:
             if name == "sharing" and not self._features.levels.size:
                 continue
             before = best
@@ -101,12 +139,17 @@ class _Search:
             np.empty((0, self._features.classes), np.float32),
             np.empty(0),
         )
-        parts = zip(nothing, *parallel.each(run, splits), strict=True)
+        each = map if self._features.many_classes else parallel.each
+        parts = zip(nothing, *each(run, splits), strict=True)
         return [np.concatenate(part) for part in parts]
 
     def _trusted(self, rows: np.ndarray) -> np.ndarray:
         """The rows whose label is more likely meant than stray."""
         inner = self._examples.groups[rows] % _INNER_FOLDS
         splits = [Split(rows[inner != fold], rows[inner == fold]) for fold in range(_INNER_FOLDS)]
-        tested, scores, _ = self._held_out(splits, Recipe(cost=0.15))
-        return np.sort(tested[label_trust(scores, self._examples.targets[tested]) > 0.5])
+        trusted, targets = [], self._examples.targets
+        # With many classes, one fold's scores at a time are all that fit in memory.
+        for part in [[split] for split in splits] if self._features.many_classes else [splits]:
+            tested, scores, _ = self._held_out(part, Recipe(cost=0.15))
+            trusted.append(tested[label_trust(scores, targets[tested]) > 0.5])
+        return np.sort(np.concatenate(trusted))

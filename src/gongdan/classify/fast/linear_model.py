@@ -1,19 +1,22 @@
 """The trained linear model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
 
 from gongdan import parallel
 from gongdan.bundle import Bundle
-from gongdan.classify.fast.scoring import Weights, phrase_spans, score_texts
-from gongdan.kernels.hash_table import key_table
+from gongdan.classify.fast.ngrams import features_of
+from gongdan.classify.fast.scoring import Reading, Weights, phrase_spans, score_texts
+from gongdan.kernels.hash_table import key_table, slot_of
 from gongdan.kernels.simd import LANES, padded
 from gongdan.text.folding import load_fold_table, packed, save_fold_table
 
 
 class LinearModel:
+    """A weight for each feature and class, and the folding table that it was trained with."""
+
     def __init__(
         self,
         keys: np.ndarray,
@@ -34,16 +37,52 @@ class LinearModel:
 
     def scores(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Class scores, and the share of each text that was seen in training (NaN if empty)."""
-        scores = np.empty((len(texts), len(self._weights.bias)), np.float32)
-        familiarity, table = np.empty(len(texts), np.float32), self.folding
+        return self.read(texts)[:2]
+
+    def read(
+        self,
+        texts: Sequence[str],
+        inverse_temperature: float = 0.0,
+        also: Callable[[np.ndarray, np.ndarray, slice], None] | None = None,
+    ) -> Reading:
+        """With an inverse temperature, the sides of sentence breaks are read too.
+
+        `also` is called with each share of the texts while it is `packed`, and with its rows.
+        """
+        count = len(texts)
+        reading = Reading(
+            np.empty((count, self.classes), np.float32),
+            np.empty(count, np.float32),
+            np.zeros(count, np.float32),
+            np.empty((count, 3), np.int32),
+        )
 
         def score(rows: slice) -> None:
-            score_texts(self._weights, *packed(texts[rows]), table, scores[rows], familiarity[rows])
+            codes, part = packed(texts[rows]), Reading(*(column[rows] for column in reading))
+            score_texts(self._weights, *codes, self.folding, float(inverse_temperature), part)
+            if also:
+                also(*codes, rows)
 
-        parallel.each(score, parallel.shares(len(texts), smallest=256))
-        return scores, familiarity
+        parallel.each(score, parallel.shares(count, smallest=256))
+        return reading
+
+    @property
+    def classes(self) -> int:
+        """How many classes it scores."""
+        return len(self._weights.bias)
+
+    def rarity(self, pairs: Sequence[str]) -> np.ndarray:
+        """How rare each pair of characters was in training, from near 0 to 1 for an unseen one."""
+        keys, starts = features_of(pairs, self.folding)
+        slots, rows, _, unknown_mass = self._weights
+        # A text's features are its start, its first unit, then the first two units together.
+        inner = keys[np.minimum(starts[:-1] + 2, starts[1:] - 1)]
+        numbers = np.array([slots[slot_of(slots, key), 1] for key in inner.tolist()])
+        return np.where(numbers < 0, 1, rows[numbers, self.classes] / unknown_mass)
 
     def phrases(self, texts: Sequence[str], numbers: np.ndarray) -> list[list[str]]:
+        """The parts of each text that weigh most for the class of that number."""
+
         def find(rows: slice) -> np.ndarray:
             return phrase_spans(self._weights, *packed(texts[rows]), self.folding, numbers[rows])
 
@@ -54,6 +93,7 @@ class LinearModel:
         ]
 
     def save(self, bundle: Bundle) -> None:
+        """Add the model to a bundle."""
         _, rows, bias, unknown_mass = self._weights
         arrays = {"rows": rows[:, : len(bias) + 1], "unknown_mass": np.array([unknown_mass])}
         bundle.put_arrays("linear", keys=self._keys, bias=bias, **arrays)
@@ -61,6 +101,7 @@ class LinearModel:
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The model that `save` stored."""
         saved = bundle.arrays("linear")
         return cls(
             saved["keys"],

@@ -30,12 +30,18 @@ def pair_key(units: np.ndarray, count: int, second: int) -> int:
 
 @kernel
 def key_buffers(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Room for one text's keys, and for the set that tells which were seen."""
     return np.empty(2 * units.shape[1] + 2, np.int64), np.empty(16 * units.shape[1] + 64, np.int64)
 
 
 @inner_loop
-def distinct_keys(units: np.ndarray, count: int, keys: np.ndarray, seen: np.ndarray) -> int:
-    """Fill `keys` with one text's features, each once. A text with no word has none."""
+def distinct_keys(
+    units: np.ndarray, count: int, keys: np.ndarray, seen: np.ndarray, found_by: np.ndarray
+) -> int:
+    """Fill `keys` with one text's features, each once. A text with no word has none.
+
+    `found_by[2 * unit]` becomes the number of keys that end before that unit.
+    """
     first_word = 0
     while first_word < count and units[KIND, first_word] == MARK:
         first_word += 1
@@ -51,15 +57,17 @@ def distinct_keys(units: np.ndarray, count: int, keys: np.ndarray, seen: np.ndar
         slot = home_slot(key, size - 1)
         while (seen[slot] != 0) & (seen[slot] != key):
             slot = (slot + 1) & (size - 1)
-        keys[found] = key
+        keys[found], found_by[feature] = key, found
         found += seen[slot] == 0
         seen[slot] = key
     return found
 
 
-def features_of(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def features_of(
+    texts: Sequence[str], folding: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Every text's feature keys end to end, and where each text starts."""
-    return _features(*packed(texts), fold_table())
+    return _features(*packed(texts), fold_table() if folding is None else folding)
 
 
 @kernel
@@ -67,9 +75,10 @@ def _features(
     codes: np.ndarray, offsets: np.ndarray, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     units = unit_buffer(offsets)
-    seen = key_buffers(units)[1]
+    found_by, seen = key_buffers(units)
     keys, starts = np.empty(2 * len(codes) + len(offsets), np.int64), np.zeros_like(offsets)
     for text in range(len(offsets) - 1):
         count = split_units(codes[offsets[text] : offsets[text + 1]], table, units)
-        starts[text + 1] = starts[text] + distinct_keys(units, count, keys[starts[text] :], seen)
+        count = distinct_keys(units, count, keys[starts[text] :], seen, found_by)
+        starts[text + 1] = starts[text] + count
     return keys[: starts[-1]], starts

@@ -6,6 +6,15 @@ import numpy as np
 from numba import njit
 
 from gongdan.classify.fast.ngrams import distinct_keys, key_buffers, pair_key
+from gongdan.classify.fast.sides import (
+    AFTER,
+    BEFORE,
+    MOST_BREAKS,
+    POSITION,
+    best_class,
+    find_breaks,
+    probability_of,
+)
 from gongdan.kernels.compiler import inner_loop, kernel
 from gongdan.kernels.hash_table import home_slot, slot_of
 from gongdan.kernels.simd import LANES, add_lanes, prefetch
@@ -18,6 +27,8 @@ _NEGATIONS = tuple(map(ord, "不没无未非别"))
 
 
 class Weights(NamedTuple):
+    """The linear model as the kernels read it."""
+
     slots: np.ndarray
     # A row a feature: its weight for each class, then its share of the text's squared length.
     rows: np.ndarray
@@ -25,48 +36,118 @@ class Weights(NamedTuple):
     unknown_mass: float
 
 
+class Reading(NamedTuple):
+    """What the linear model makes of each text."""
+
+    scores: np.ndarray
+    familiarity: np.ndarray  # the share that was seen in training; NaN for a text with no words
+    # Where a sentence break has another class on each side, the lower of their probabilities.
+    division: np.ndarray
+    sides: np.ndarray  # those two classes, and the position of the break
+
+
 @inner_loop
-def _sum_rows(
-    slots: np.ndarray, rows: np.ndarray, keys: np.ndarray, count: int, total: np.ndarray
-) -> int:
-    """Returns how many of the keys are known. Separate passes let the cache misses overlap."""
+def _look_up(slots: np.ndarray, rows: np.ndarray, keys: np.ndarray, count: int) -> None:
+    """Replace the keys with their rows, or -1. Separate passes let the cache misses overlap."""
     for feature in range(count):
         prefetch(slots, home_slot(keys[feature], len(slots) - 1))
-    known = 0
     for feature in range(count):
-        number = slots[slot_of(slots, keys[feature]), 1]
-        keys[known] = number
-        prefetch(rows, number)
-        known += number >= 0
-    total[:] = 0
-    for feature in range(known):
+        keys[feature] = slots[slot_of(slots, keys[feature]), 1]
+        prefetch(rows, keys[feature])
+
+
+@inner_loop
+def _add_rows(
+    rows: np.ndarray, numbers: np.ndarray, first: int, end: int, total: np.ndarray
+) -> int:
+    """Returns how many of the features are unknown."""
+    known = first
+    for feature in range(first, end):
+        numbers[known] = numbers[feature]
+        known += numbers[feature] >= 0
+    for feature in range(first, known):
         for start in range(0, len(total), LANES):
-            add_lanes(total, start, rows, keys[feature], np.float32(1))
-    return known
+            add_lanes(total, start, rows, numbers[feature], np.float32(1))
+    return end - known
 
 
-@kernel(error_model="numpy")
+@inner_loop
+def _finish(total: np.ndarray, bias: np.ndarray, unknown: float, scores: np.ndarray) -> float:
+    """From sums of rows to scores; returns the familiarity.
+
+    Unknown features count in a text's length, so a strange text gets weak scores.
+    """
+    mass = total[len(bias)] + unknown
+    scale = np.float32(1 / np.sqrt(mass) if mass > 0 else 0)
+    for output in range(len(bias)):
+        scores[output] = total[output] * scale + bias[output]
+    return total[len(bias)] / mass
+
+
+@inner_loop
+def _score_texts(
+    model: Weights,
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    table: np.ndarray,
+    inverse_temperature: float,
+    reading: Reading,
+    room: tuple[np.ndarray, ...],
+) -> None:
+    slots, rows, bias, unknown_mass = model
+    units, keys, seen, found_by, breaks, unknown_by, sums, sides = room
+    total, rest, classes = sums[-1], sums[-2], len(bias)
+    for text in range(len(offsets) - 1):
+        own = codes[offsets[text] : offsets[text + 1]]
+        length = split_units(own, table, units)
+        count = distinct_keys(units, length, keys, seen, found_by)
+        parts = find_breaks(own, table, units, length, breaks) if inverse_temperature else 0
+        _look_up(slots, rows, keys, count)
+        total[:], first, unknown = 0, 0, 0
+        # The sum so far is the side before a break, and what is added later the side after it.
+        for part in range(parts):
+            end = found_by[2 * breaks[part]]
+            unknown += _add_rows(rows, keys, first, end, total)
+            first, unknown_by[part] = end, unknown
+            for output in range(len(total)):
+                sums[part, output] = total[output]
+        unknown += _add_rows(rows, keys, first, count, total)
+        reading.familiarity[text] = _finish(
+            total, bias, unknown * unknown_mass, reading.scores[text]
+        )
+        for part in range(parts):
+            for output in range(len(total)):
+                rest[output] = total[output] - sums[part, output]
+            _finish(sums[part], bias, unknown_by[part] * unknown_mass, sides[BEFORE])
+            _finish(rest, bias, (unknown - unknown_by[part]) * unknown_mass, sides[AFTER])
+            before, after = best_class(sides[BEFORE], classes), best_class(sides[AFTER], classes)
+            if before != after:
+                division = min(
+                    probability_of(sides[BEFORE], classes, before, inverse_temperature),
+                    probability_of(sides[AFTER], classes, after, inverse_temperature),
+                )
+                if division > reading.division[text]:
+                    reading.division[text] = division
+                    reading.sides[text, BEFORE], reading.sides[text, AFTER] = before, after
+                    reading.sides[text, POSITION] = units[START, breaks[part]]
+
+
+@kernel
 def score_texts(
     model: Weights,
     codes: np.ndarray,
     offsets: np.ndarray,
     table: np.ndarray,
-    scores: np.ndarray,
-    familiarity: np.ndarray,
+    inverse_temperature: float,
+    reading: Reading,
 ) -> None:
-    """Unknown features count in a text's length, so a strange text gets weak scores."""
-    slots, rows, bias = model.slots, model.rows, model.bias
-    units, total = unit_buffer(offsets), np.empty(rows.shape[1], np.float32)
+    """Fill `reading` for the packed texts. With an inverse temperature of 0, without sides."""
+    units, width = unit_buffer(offsets), model.rows.shape[1]
     keys, seen = key_buffers(units)
-    for text in range(len(offsets) - 1):
-        count = split_units(codes[offsets[text] : offsets[text + 1]], table, units)
-        count = distinct_keys(units, count, keys, seen)
-        known = _sum_rows(slots, rows, keys, count, total)
-        mass = total[len(bias)] + (count - known) * model.unknown_mass
-        familiarity[text] = total[len(bias)] / mass
-        scale = np.float32(1 / np.sqrt(mass) if count else 0)
-        for output in range(len(bias)):
-            scores[text, output] = total[output] * scale + bias[output]
+    breaks, unknown_by = np.empty(MOST_BREAKS, np.int64), np.empty(MOST_BREAKS, np.int64)
+    sums, sides = np.empty((MOST_BREAKS + 2, width), np.float32), np.empty((2, width), np.float32)
+    room = units, keys, seen, np.empty_like(keys), breaks, unknown_by, sums, sides
+    _score_texts(model, codes, offsets, table, inverse_temperature, reading, room)
 
 
 @njit(inline="always")
