@@ -1,1 +1,3 @@
-"""The tables of a desk's long jobs, models and categories. Since format 3."""
+"""Adds the tables of `model_schema` to `metadata`."""
+
+from gongdan.store import model_schema  # noqa: F401

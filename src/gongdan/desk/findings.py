@@ -1,0 +1,141 @@
+"""What training found about a model, as figures that the desk keeps and its page explains."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from gongdan.classify.classifier import Classifier
+from gongdan.classify.describing import describe_training
+from gongdan.classify.labels import some
+from gongdan.desk.category_book import CategoryBook
+from gongdan.learning.metrics import wilson_interval
+from gongdan.messages import Message
+
+FEWEST_TO_COMPARE = 30
+FEW_ROWS = 20  # a category with fewer is short of examples, whatever else is wrong with it
+
+_WEAK_RECALL = 0.7
+_FEWEST_CONFUSED = 5
+_CONFUSED_SHARE = 0.1
+_KNOWN_AGAIN = 0.8
+_LEAST_DROP = 0.02
+
+
+def findings_of(classifier: Classifier) -> dict[str, Any]:
+    """The figures of a model. Only one that has just been trained has `answers`."""
+    summary, held = classifier.summary_, getattr(classifier, "held_out_", None)
+    routed = round(summary.routed_share * summary.validation_rows)
+    precision = summary.routed_precision
+    answers = Counter(zip(held.truth, held.predicted, strict=True)) if held else {}
+    return {
+        "method": classifier.method,
+        "asked_precision": float(classifier.precision),
+        "rows": summary.rows,
+        "categories": len(classifier.categories_.names),
+        "decisions": summary.corrections,
+        "measured_rows": summary.validation_rows,
+        "measured_on": summary.validation,
+        "accuracy": summary.accuracy,
+        "routed_share": summary.routed_share,
+        "precision": precision,
+        "precision_range": precision and wilson_interval(round(min(precision, 1) * routed), routed),
+        "against": summary.against_earlier,
+        "answers": [[*pair, count] for pair, count in answers.items()],
+        "details": [line.as_dict() for line in describe_training(classifier)],
+        "trained_beside": None,
+        "sizes": {},
+        "taken_over": False,
+        "held_back": None,
+    }
+
+
+def reason_to_hold_back(new: Classifier, old: Classifier, taken_over: bool) -> Message | None:
+    """Why a new model should not replace the served one until a person says so."""
+    if taken_over:
+        if lost := [name for name in old.categories_.names if name not in new.categories_.names]:
+            return Message("models.loses_categories", count=len(lost), names=some(lost))
+        if _share_known_again(new, old) < _KNOWN_AGAIN:
+            return Message("models.loses_history", rows=old.summary_.rows)
+    against = new.summary_.against_earlier or {"rows": 0}
+    if against["rows"] >= FEWEST_TO_COMPARE:
+        was, now = against["old"]["accuracy"], against["new"]["accuracy"]
+        noise = math.sqrt((was * (1 - was) + now * (1 - now)) / against["rows"])
+        if was - now > max(_LEAST_DROP, 2 * noise):
+            return Message("models.worse", rows=against["rows"], old=was, new=now)
+    return None
+
+
+def explained(findings: Mapping[str, Any], book: CategoryBook, renames_seen: int) -> dict[str, Any]:
+    """The findings under today's category names, with the weak spots and what to do next."""
+    answers, sizes = Counter[tuple[str, str]](), Counter[str]()
+    for truth, said, count in findings["answers"]:
+        answers[book.after(renames_seen, truth), book.after(renames_seen, said)] += count
+    for name, count in findings["sizes"].items():
+        sizes[book.after(renames_seen, name)] += count
+    scores = [one for one in _scores(answers, sizes) if one["name"] not in book.retired]
+    weak = [one for one in scores if one["recall"] is not None and one["recall"] < _WEAK_RECALL]
+    shown = {name: value for name, value in findings.items() if name not in ("answers", "sizes")}
+    shown |= {
+        "scores": scores,
+        "weak": sorted(weak, key=lambda one: one["right"] - one["tested"]),
+        "confused": [pair for pair in _confused(answers) if not book.retired & {*pair["names"]}],
+        "details": [*map(Message.from_dict, findings["details"])],
+        "held_back": findings["held_back"] and Message.from_dict(findings["held_back"]),
+    }
+    return shown | {"advice": [*_advice(shown)]}
+
+
+def _share_known_again(new: Classifier, old: Classifier) -> float:
+    """A model in format 1 does not list its texts, so only their number can be compared."""
+    if old.trained_on_ is None or new.trained_on_ is None or not len(old.trained_on_):
+        return new.summary_.rows / max(old.summary_.rows, 1)
+    return float(np.isin(old.trained_on_, new.trained_on_).mean())
+
+
+def _tested(answers: Counter[tuple[str, str]]) -> Counter[str]:
+    tested = Counter[str]()
+    for (truth, _), count in answers.items():
+        tested[truth] += count
+    return tested
+
+
+def _scores(answers: Counter[tuple[str, str]], sizes: Counter[str]) -> Iterator[dict[str, Any]]:
+    tested = _tested(answers)
+    mistaken = {truth: said for (truth, said), _ in answers.most_common()[::-1] if truth != said}
+    for name, rows in sizes.items():
+        right = answers[name, name]
+        yield {
+            "name": name,
+            "rows": rows,
+            "tested": tested[name],
+            "right": right,
+            "recall": right / tested[name] if tested[name] else None,
+            "taken_for": mistaken.get(name),
+        }
+
+
+def _confused(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
+    """Pairs that are taken for each other, both ways, in a good share of their tickets."""
+    tested, pairs = _tested(answers), list[dict[str, Any]]()
+    for (first, second), one_way in answers.items():
+        if first < second and (other_way := answers[second, first]):
+            count, rows = one_way + other_way, tested[first] + tested[second]
+            if count >= _FEWEST_CONFUSED and count >= _CONFUSED_SHARE * rows:
+                pairs.append({"names": [first, second], "count": count, "share": count / rows})
+    return sorted(pairs, key=lambda pair: -pair["count"] * pair["share"])
+
+
+def _advice(shown: Mapping[str, Any]) -> Iterator[Message]:
+    if shown["accuracy"] is None:
+        yield Message("models.advise_more_rows")
+    elif not shown["routed_share"]:
+        yield Message("models.advise_none_routed", precision=shown["asked_precision"])
+    if thin := [one["name"] for one in shown["scores"] if one["rows"] < FEW_ROWS]:
+        yield Message("models.advise_thin", count=len(thin), fewest=FEW_ROWS, names=some(thin, 5))
+    if shown["confused"]:
+        first, second = shown["confused"][0]["names"]
+        yield Message("models.advise_merging", first=first, second=second)
+    yield Message("models.advise_using")
