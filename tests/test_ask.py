@@ -5,8 +5,7 @@ from contextlib import closing
 import pytest
 from conftest import ASKS, CROPS, WORDINGS, question_pairs, read_csv, write_csv
 
-from gongdan import CaseBase, GongdanError, Matcher
-from gongdan.text.questions import Question, difference, usual_forms
+from gongdan import CaseBase, Matcher
 
 DIFFERENT = [
     ("电机能启动", "电机不能启动", "negation"),
@@ -40,18 +39,18 @@ SAME = [
     ("１０ＫＶ線路停電", "10千伏线路停电"),
     ("10 kV线路停电", "10kV线路停电"),
     ("逾期三天会怎样", "逾期3天会怎样"),
+    ("苹果和梨能一起储存吗", "梨和苹果能一起储存吗"),
     ("不锈钢水箱怎么清洗", "怎样清洗不锈钢水箱"),
 ]
 
 
 @pytest.mark.parametrize(("first", "second", "kind"), DIFFERENT)
 def test_different_questions_get_no_answer(tmp_path, first, second, kind):
-    assert difference(*map(Question, usual_forms([first, second]))) == kind
     with CaseBase.open(tmp_path / "b.db") as base:
         for stored, asked in ((first, second), (second, first)):
             base.add({"id": 1, "text": stored, "answer": "答"})
             reply = base.ask(asked)
-            assert not reply.answered
+            assert (reply.answered, reply.reason) == (False, f"differs in {kind}")
             assert [hit.text for hit in reply.suggestions] == [stored]
         base.add({"id": 2, "text": first, "answer": "另一个"})
         assert base.ask(first).answer == "另一个"
@@ -63,11 +62,6 @@ def test_rewordings_are_answered(tmp_path, first, second):
         for stored, asked in ((first, second), (second, first)):
             base.add({"id": 1, "text": stored, "answer": "答"})
             assert base.ask(asked).answer == "答"
-
-
-def test_things_joined_by_and_may_change_places():
-    forms = usual_forms(["苹果和梨能一起储存吗", "梨和苹果能一起储存吗"])
-    assert difference(*map(Question, forms)) is None
 
 
 @pytest.fixture
@@ -179,14 +173,13 @@ def test_long_cases_lean_on_words(base, encoder):
     assert base.fit("accurate", encoder=encoder)["encoder_weight"] < short
 
 
-def test_vectors_from_another_encoder_are_refused(base, encoder, make_encoder, tmp_path):
+def test_vectors_from_another_encoder_are_refused(base, run, encoder, make_encoder, tmp_path):
     base.fit("accurate", encoder=make_encoder(num_hidden_layers=1))
     with closing(sqlite3.connect(tmp_path / "b.db")) as raw:
         foreign = raw.execute("SELECT data FROM codes").fetchone()
         base.fit("accurate", encoder=encoder)
         with raw:
             raw.execute("UPDATE codes SET data = ? WHERE serial = 1", foreign)
-    with pytest.raises(GongdanError, match=r"another encoder.*cases fit"):
-        base.search("苹果")
-    base.fit("accurate", encoder=encoder)
+    run("search", "b.db", "苹果").refused("another encoder", "cases fit")
+    base.fit()
     assert base.search("苹果")

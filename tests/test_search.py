@@ -79,7 +79,7 @@ def test_pruned_search_equals_a_plain_bm25(new_location, seed, k):
         for query in random_texts(rng, 6):
             expected = plain_bm25(texts, query)
             for where, pool in ((None, expected), ({"odd": 1}, expected[1::2])):
-                hits = base.search(query, k, where=where)
+                hits = base.search(query, k, where=where, weak=True)
                 best = [score for score in sorted(pool, reverse=True)[:k] if score]
                 assert [hit.score for hit in hits] == pytest.approx(best, rel=1e-4)
                 assert [expected[int(hit.id)] for hit in hits] == pytest.approx(best, rel=1e-4)
@@ -158,7 +158,7 @@ def test_adding_again_updates_or_changes_nothing(base, location, run, tmp_path):
     run("cases", "export", location, "-o", "all.xlsx")
     assert run("cases", "add", location, "all.xlsx", "--json").json["unchanged"] == 6
     write_csv(tmp_path / "new.csv", HEADER, [["006", "套管开裂", "更换套管", "ABB"]])
-    assert run("cases", "add", location, "new.csv", "--json").json["updated"] == 1
+    assert run("cases", "add", location, "new.csv", "--id", "编号", "--json").json["updated"] == 1
     assert (ids(base.search("套管")), base.search("漏油")) == (["006"], [])
     run("cases", "remove", location, "006")
     assert (len(base), base.search("套管")) == (5, [])
@@ -206,15 +206,17 @@ def test_bad_input_changes_nothing(base, location, run, tmp_path):
 
 
 def test_opening_reads_the_stored_index_and_repairs_a_damaged_one(tmp_path, monkeypatch):
-    from gongdan.index import postings
+    from gongdan.cases import block
 
     path, texts = tmp_path / "b.db", random_texts(random.Random(0), 500)
     with CaseBase.open(path) as base:
         base.add(texts)
         expected = base.search(texts[0])
-    indexed, terms_of = [], postings.terms_of
+    indexed, terms_of = [], block.document_terms
     monkeypatch.setattr(
-        postings, "terms_of", lambda texts: indexed.extend(texts) or terms_of(texts)
+        block,
+        "document_terms",
+        lambda texts, *rest: indexed.extend(texts) or terms_of(texts, *rest),
     )
     for damage, rebuilds in ((False, False), (True, True), (False, False)):
         if damage:

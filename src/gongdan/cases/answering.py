@@ -1,97 +1,109 @@
-"""Deciding whether a stored question is the one that was asked."""
+"""What a fit on labelled pairs adds to `ask`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from gongdan.bundle import Bundle
 from gongdan.learning.calibration import sigmoid
+from gongdan.match.calibration import Calibration, OperatingPoint
+from gongdan.match.decision import REWORDING_SCORE, Comparison, rule_scores
 from gongdan.match.features import overlap
 from gongdan.match.matcher import KIND, Matcher
-from gongdan.text.questions import Question, difference, usual_forms
+from gongdan.text.questions import Question, usual_forms
 
 CANDIDATES = 5
 RERANKED = 10
-# Measured on public training pairs; see docs/benchmarks.md.
-WORDING_THRESHOLD = 0.9
-MATCHER_THRESHOLD = 0.98
+DEFAULT_PRECISION = 0.95
+MATCHER_THRESHOLD = 0.98  # for a matcher that no held-out pairs have checked
 
+# The values of `Reply.reason`, beside "differs in …".
 GREETING, NOTHING_CLOSE = "no question", "nothing close enough"
+CONFLICT, NO_STORED_ANSWER = "conflicting answers", "no stored answer"
 
 
 class Verdict(NamedTuple):
-    """The best candidate that nothing rules out, or why the closest was ruled out."""
+    """A pair's score with no model."""
 
-    place: int | None
     score: float
-    obstacle: str
 
 
 @dataclass(frozen=True)
 class Answerer:
-    """Scores by shared wording, or by a matcher and the search's own score once fitted."""
+    """Scores a question against stored ones with a matcher, and holds the precision asked for."""
 
     matcher: Matcher | None = None
-    threshold: float = WORDING_THRESHOLD
-    blend: list[float] | None = None  # a weight for each column of `evidence`
+    precision: float = DEFAULT_PRECISION
+    calibration: Calibration | None = None
     rerank_weight: float = 0.0
+    # With no calibration: one threshold, on the matcher or on a format 1 or 2 blend of `evidence`.
+    threshold: float = REWORDING_SCORE
+    blend: list[float] | None = None
 
-    def verdicts(
-        self, queries: Sequence[str], candidates: Sequence[Sequence[tuple[str, float]]]
-    ) -> list[Verdict]:
-        """`candidates` are each query's stored texts with their search scores."""
-        askers = [row for row, own in enumerate(candidates) for _ in own]
-        stored = [text for own in candidates for text, _ in own]
-        wordings, forms = usual_forms(queries), usual_forms(stored)
-        if not self.matcher:
-            scores = overlap([wordings[row] for row in askers], forms)
-        elif self.blend:
-            found = np.array([score for own in candidates for _, score in own])
-            evidence = self.evidence([queries[row] for row in askers], stored, found)
-            scores = sigmoid(evidence @ self.blend)
-        else:
-            scores = self.matcher.probabilities([queries[row] for row in askers], stored)
-        bounds = pairwise(accumulate(map(len, candidates), initial=0))
+    def threshold_for(self, precision: float) -> float:
+        """The score from which a pair is answered."""
+        return self.calibration.threshold(precision) if self.calibration else self.threshold
+
+    def compare(self, firsts: Sequence[str], seconds: Sequence[str]) -> list[Comparison]:
+        """What the rules say of pairs of usual forms."""
+        question = {form: Question(form) for form in {*firsts, *seconds}}
+        idle = self.matcher.harmless_ if self.matcher else ()
         return [
-            self._verdict(Question(wording), forms[start:end], scores[start:end])
-            for wording, (start, end) in zip(wordings, bounds, strict=True)
+            Comparison.of(question[a], question[b], idle)
+            for a, b in zip(firsts, seconds, strict=True)
         ]
 
     def evidence(
         self, firsts: Sequence[str], seconds: Sequence[str], found: np.ndarray
-    ) -> np.ndarray:
-        wording = overlap(usual_forms(firsts), usual_forms(seconds))
-        probabilities = np.clip(
-            self.matcher.probabilities(firsts, seconds) if self.matcher else wording, 1e-5, 1 - 1e-5
-        )
-        return np.column_stack(
-            [np.log(probabilities / (1 - probabilities)), wording, found, np.ones(len(found))]
-        )
+    ) -> tuple[np.ndarray, list[Comparison]]:
+        """A row a pair, and what the rules say. `found` are the retriever's scores."""
+        assert self.matcher
+        forms = usual_forms(firsts), usual_forms(seconds)
+        comparisons = self.compare(*forms)
+        probabilities = np.clip(self.matcher.probabilities(firsts, seconds), 1e-5, 1 - 1e-5)
+        words = [
+            (w.swapped, w.negated, np.log1p(len(w.ours) + len(w.theirs))) for _, w in comparisons
+        ]
+        columns = [np.log(probabilities / (1 - probabilities)), overlap(*forms), found]
+        return np.column_stack([*columns, np.array(words, float).reshape(-1, 3)]), comparisons
 
-    def _verdict(self, question: Question, forms: list[str], scores: np.ndarray) -> Verdict:
-        if not question.form:
-            return Verdict(None, 0.0, GREETING)
-        stored, harmless = [*map(Question, forms)], self.matcher.harmless_ if self.matcher else ()
-        scores = np.where([other.bare == question.bare for other in stored], 1.0, scores)
-        obstacle = ""
-        for place in np.argsort(-scores, kind="stable").tolist():
-            kind = difference(question, stored[place], harmless)
-            if not kind and forms[place]:
-                return Verdict(place, float(scores[place]), obstacle or NOTHING_CLOSE)
-            if kind and not obstacle and scores[place] >= self.threshold / 2:
-                obstacle = f"differs in {kind}"
-        return Verdict(None, 0.0, obstacle or NOTHING_CLOSE)
+    def scores(
+        self, firsts: Sequence[str], seconds: Sequence[str], found: np.ndarray
+    ) -> np.ndarray:
+        """Each pair's score, which is 0 where it is ruled out."""
+        evidence, comparisons = self.evidence(firsts, seconds, found)
+        allowed = np.array([not comparison.forbidden for comparison in comparisons], bool)
+        if self.calibration:
+            return self.calibration.scores(evidence) * allowed
+        # These thresholds were measured with every swap of words ruled out, so that rule stays.
+        allowed &= evidence[:, 3] == 0
+        margins = evidence[:, :3] @ self.blend[:3] + self.blend[3] if self.blend else evidence[:, 0]
+        return sigmoid(margins) * allowed
+
+    def verdicts(
+        self, queries: Sequence[str], candidates: Sequence[Sequence[tuple[str, float]]]
+    ) -> list[Verdict]:
+        """Each query against its first candidate, with no model. See `match_pairs`."""
+        return [*map(Verdict, rule_scores(queries, [own[0][0] for own in candidates]).tolist())]
 
     def save(self, bundle: Bundle) -> None:
-        names = ("threshold", "blend", "rerank_weight")
-        bundle.put_json("answerer", {name: getattr(self, name) for name in names})
+        """Add the answerer and its matcher to the bundle."""
+        names = ("precision", "rerank_weight", "threshold", "blend")
+        state = {name: getattr(self, name) for name in names}
+        bundle.put_json(
+            "answerer", state | {"calibration": self.calibration and asdict(self.calibration)}
+        )
         if self.matcher:
             self.matcher.put(bundle)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The answerer that `save` stored, in any format."""
         matcher = Matcher.take(bundle) if f"{KIND}.json" in bundle.files else None
-        return cls(matcher, **bundle.json("answerer"))
+        state = bundle.json("answerer")
+        if stored := state.get("calibration"):
+            points = [OperatingPoint(*point) for point in stored["points"]]
+            state["calibration"] = Calibration(stored["weights"], points)
+        return cls(matcher, **state)

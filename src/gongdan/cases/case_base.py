@@ -1,96 +1,59 @@
-"""`CaseBase`: cases that many people add to and search at once."""
+"""`CaseBase`: cases that many people add to, search and ask at once."""
 
-import logging
+import os
 import threading
-import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import repeat
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from gongdan.bundle import Bundle
-from gongdan.cases.answering import RERANKED, Answerer
-from gongdan.cases.case_store import CaseStore
-from gongdan.cases.fit_base import Fit, Request, fit_base, fitting_pairs
-from gongdan.cases.marks import Marks
-from gongdan.cases.replies import Reply, answer, as_marked, rerank
-from gongdan.cases.results import Asked, Hit
-from gongdan.cases.view import (
-    ANSWER_MODEL,
-    SEARCH_MODEL,
-    View,
-    Where,
-    dictionary_of,
-    store_snapshot,
-)
-from gongdan.errors import InputError, NotFoundError, StorageError
+from gongdan.cases.answering import Answerer
+from gongdan.cases.archive import NEIGHBOURS
+from gongdan.cases.case_search import CaseSearch, in_rounds
+from gongdan.cases.case_search import checked_query as checked_query
+from gongdan.cases.drafts import Draft, draft_from
+from gongdan.cases.marks import APPROVAL, reply_key
+from gongdan.cases.refitting import refit
+from gongdan.cases.replies import Reply
+from gongdan.cases.responder import Responder
+from gongdan.cases.results import Changes
+from gongdan.cases.tidying import CaseGroup, audit_cases, like_questions
+from gongdan.cases.view import BaseView, Where
+from gongdan.errors import NotFoundError
 from gongdan.files import PathLike
-from gongdan.index.ranking import NO_HIT
-from gongdan.learning.method_settings import FOR_RETRIEVERS
-from gongdan.learning.options import Options
-from gongdan.learning.registry import FAST
-from gongdan.match.matcher import as_matcher
-from gongdan.store.case import MAX_TEXT_CHARACTERS, Case
+from gongdan.learning.metrics import check_precision
+from gongdan.match.matcher import as_matcher, lasting_name
+from gongdan.store.case import Case
 from gongdan.store.database import Database
-from gongdan.store.journal import MARK, Value
-from gongdan.store.transaction import as_case
-from gongdan.text.dictionary import Dictionary
-from gongdan.text.identity import text_key
 from gongdan.text.inputs import as_texts
 
-log = logging.getLogger(__name__)
-
-_HITS_A_ROUND = 50_000
+_PRECEDENTS = 20
 
 
-class CaseBase(CaseStore):
-    """Safe to share between threads. Every search sees every change committed before it."""
+class CaseBase(CaseSearch):
+    """Past cases with their answers, in a SQLite file or a PostgreSQL database.
+
+    It is safe to share between threads, and every search sees every change committed before it.
+
+    Args:
+        database: Where the cases are. `CaseBase.open` takes a path or a URL in its place.
+
+    Example::
+
+        with CaseBase.open("faq.db") as base:
+            base.add([{"text": "电费怎么交", "answer": "用手机交"}])
+            base.search("交电费")
+            base.ask("请问如何缴纳电费").answer
+    """
 
     def __init__(self, database: Database) -> None:
         super().__init__(database)
-        self._view: View | None = None
-        self._refreshing = threading.Lock()
-
-    def browse(
-        self, offset: int = 0, limit: int = 50, *, where: Where | None = None
-    ) -> tuple[int, list[Case]]:
-        """How many cases pass `where`, and a page of them, the latest change first."""
-        view = self._current()
-        positions = np.flatnonzero(view.corpus(where).allowed)[::-1]
-        page = positions[offset : offset + limit].tolist()
-        return len(positions), [as_case([at, *view.record(at)]) for at in page]
-
-    @property
-    def columns(self) -> list[str]:
-        """The fields that `where` can filter on."""
-        return self._current().settings.get("columns", [])
+        self._responder: Responder | None = None
+        self._rehearsing = threading.Lock()
 
     @property
     def answerer(self) -> Answerer:
-        return self._current().fitted.answerer
-
-    @property
-    def dictionary(self) -> list[list[str]]:
-        with self.database.reading() as reader:
-            return dictionary_of(reader).groups
-
-    @property
-    def retriever(self) -> Any:
-        """The fitted search method; None for `fast`."""
-        return self._current().fitted.retriever
-
-    def set_dictionary(self, groups: Iterable[Sequence[str] | str]) -> None:
-        """Replace the terms and synonyms. A group's first word stands for the rest."""
-        checked = Dictionary(groups)
-        with self.database.writing() as writer:
-            writer.settings["dictionary"] = checked.groups
-            rows = writer.rows_after(0)
-            writer.clear_codes()
-            self._encode(writer, [row[0] for row in rows], [row[2] for row in rows])
-            store_snapshot(writer)
+        """What the last fit gave `ask`: its matcher, if any, and its precision."""
+        return self._current()[0].fitted.answerer
 
     def fit(
         self,
@@ -98,160 +61,159 @@ class CaseBase(CaseStore):
         *,
         pairs: Iterable[Sequence[Any]] | None = None,
         matcher: Any = None,
-        precision: float = 0.95,
+        precision: float | None = None,
         encoder: str | Path | None = None,
         time_budget: float | None = None,
         vectors: PathLike | None = None,
         settings: Mapping[str, Any] | None = None,
-        seed: int = 0,
+        seed: int | None = None,
+        fresh: bool = False,
     ) -> dict[str, Any]:
-        """Fit the search method and `ask`, replacing any earlier fit. Returns what was chosen.
+        """Fit the search method and `ask`, and return what was chosen.
 
-        `method` defaults to the base's present one.
-        `pairs` are (text1, text2, same), and marked hits join them.
-        `matcher` is a fitted Matcher or its folder.
+        Whatever is not given stays as it was in the last fit, its pairs and matcher included.
+
+        Args:
+            method: `fast`, `accurate`, `fused-similarity`, `soft-cosine` or `sif`.
+            pairs: Rows of (text1, text2, same). Marked hits join them.
+            matcher: A fitted Matcher or its folder.
+            precision: What `ask` aims for when it is not told; at first 0.95.
+            encoder: For `accurate`, a folder or a hub name.
+            time_budget: The most seconds for tuning the encoder on pairs.
+            vectors: A word2vec file for the published methods.
+            settings: Their `measure` and `word_threshold`.
+            seed: The same seed repeats the result.
+            fresh: Keep nothing of the last fit but its method.
+
+        Example::
+
+            base.fit("accurate", pairs=[("怎么交电费", "电费如何缴纳", True), ...], precision=0.9)
         """
-        with self.database.reading() as reader:
-            rows, dictionary = reader.rows_after(0), dictionary_of(reader)
-            method = method or str(reader.settings.get("method", FAST))
-            marks = reader.journal.notes(MARK)
-        if not rows:
-            raise InputError("The base has no cases to fit to. Add some first.")
-        texts = dictionary.unify([row[2] for row in rows])
-        labelled = fitting_pairs(pairs, marks, dictionary, seed)
-        known, given = FOR_RETRIEVERS.get(method, {}), {**(settings or {}), "vectors": vectors}
-        chosen = {name: given[name] for name in known if given.get(name) is not None}
-        options = Options(seed, encoder, time_budget, chosen).for_method(method, FOR_RETRIEVERS)
-        request = Request(method, labelled, as_matcher(matcher), precision, options)
-        fit = fit_base(texts, dictionary, request)
-        self._install(method, fit, texts, Marks.of(marks))
-        return {"method": method, "cases": len(rows), "marks": len(marks), **fit.summary}
+        options = {
+            **(settings or {}),
+            "precision": precision,
+            "time_budget": time_budget,
+            "seed": seed,
+        }
+        options |= {
+            "encoder": lasting_name(encoder),
+            "vectors": lasting_name(vectors and os.fspath(vectors)),
+        }
+        summary = refit(self.database, method, pairs, as_matcher(matcher), options, fresh)
+        outlook = self.outlook()
+        names = (
+            ("threshold", "precision", "answered_share")
+            if outlook["learned_from"]
+            else ("threshold",)
+        )
+        return summary | {f"ask_{name}": outlook[name] for name in names}
 
-    def search(
-        self, text: str, k: int = 10, *, where: Where | None = None, method: str | None = None
-    ) -> list[Hit]:
-        """The closest cases, best first. `where` filters on fields before the top k is cut."""
-        return self.search_many([checked_query(text)], k, where=where, method=method)[0]
+    def ask(
+        self, text: str, *, where: Where | None = None, precision: float | None = None
+    ) -> Reply:
+        """The stored answer if this question was asked before, else the nearest cases.
 
-    def search_many(
-        self,
-        texts: Iterable[str],
-        k: int = 10,
-        *,
-        where: Where | None = None,
-        method: str | None = None,
-    ) -> list[list[Hit]]:
-        """`search` for each text; an empty text gets no hits."""
-        if k < 1:
-            raise InputError(f"k must be 1 or more, not {k}.")
-        return [
-            hits
-            for queries in _rounds(texts, k)
-            for hits in self._ranked(queries, k, where, method)
-        ]
+        Args:
+            text: The question.
+            where: Only cases with these values, as in `search`.
+            precision: The share of answers that should be right. Lower answers more, where the
+                base can rehearse (see `outlook`). The default is the last fit's, else 0.95.
 
-    def ask(self, text: str, *, where: Where | None = None) -> Reply:
-        """The stored answer if this question was asked before, else the nearest cases."""
-        return self.ask_many([checked_query(text)], where=where)[0]
+        Example::
 
-    def ask_many(self, texts: Iterable[str], *, where: Where | None = None) -> list[Reply]:
+            base.ask("请问如何缴纳电费", precision=0.9).answer
+        """
+        return self.ask_many([checked_query(text)], where=where, precision=precision)[0]
+
+    def ask_many(
+        self, texts: Iterable[str], *, where: Where | None = None, precision: float | None = None
+    ) -> list[Reply]:
+        """`ask` for each text; an empty text gets no answer."""
         replies = []
-        for queries in _rounds(texts, RERANKED):
-            view = self._current()
-            replies += answer(view, queries, self._search(view, queries, RERANKED, where, None))
+        for queries in in_rounds(texts, NEIGHBOURS):
+            view, notes = self._current()
+            aim, corpus = _aim(view, precision), view.corpus(where)
+            replies += self._responder_for(view).replies(queries, corpus, notes, aim)
         return replies
 
-    def mark(self, query: str, case_id: str, right: bool) -> int | None:
-        """Say whether a case was a right hit for a query. Returns the number to give `undo`."""
-        key = f"{text_key(query)} {case_id}"
+    def outlook(self, precision: float | None = None) -> dict[str, Any]:
+        """What `ask` can be expected to do at a precision.
+
+        `learned_from` is "pairs", "wordings", or None for a base that answers only plain
+        rewordings. `precision` and `answered_share` are the rehearsal's at `threshold`; they are
+        None and 0 if no threshold reached the precision `asked`.
+        """
+        view, _ = self._current()
+        aim, answerer = _aim(view, precision), view.fitted.answerer
+        calibration = answerer.calibration or self._responder_for(view).calibration
+        point = calibration.at(aim) if calibration else None
+        return {
+            "asked": aim,
+            "has_matcher": answerer.matcher is not None,
+            "learned_from": calibration and ("pairs" if answerer.calibration else "wordings"),
+            "threshold": round(
+                calibration.threshold(aim) if calibration else answerer.threshold, 4
+            ),
+            "precision": round(point.precision, 3) if point else None,
+            "answered_share": round(point.answered_share, 3) if point else 0.0,
+        }
+
+    def draft(self, text: str, *, where: Where | None = None) -> Draft | None:
+        """A reply to edit, from the closest case whose own says more than "forwarded".
+
+        Args:
+            text: A complaint, which may be long.
+            where: Only cases with these values, as in `search`.
+        """
+        return draft_from(self.search(text, _PRECEDENTS, where=where))
+
+    def approve(self, case_id: str, approved: bool = True) -> int | None:
+        """Let callers have a case's reply as it is, unmasked. Returns the number to give `undo`.
+
+        It holds for every case with that very reply, and ends when the reply is edited.
+        """
         with self.database.writing() as writer:
-            row = writer.rows_by_id([case_id]).get(case_id)
-            if row is None:
-                raise NotFoundError(f"No case has the id {case_id}.")
-            value: Value = {"query": query, "case_id": case_id, "text": row.text, "right": right}
-            return writer.journal.record("mark", writer.journal.put(MARK, {key: value}), 1)
+            key = reply_key(self._noted_case(writer, case_id).answer)
+            entries = writer.journal.put(APPROVAL, {key: {"approved": True} if approved else None})
+            return writer.journal.record("approve", entries, 1)
 
-    def _ranked(
-        self, queries: list[str], k: int, where: Where | None, method: str | None
-    ) -> list[list[Hit]]:
-        view = self._current()
-        if method not in (None, FAST, view.method):
-            raise InputError(
-                f"The base is fitted for {view.method}, not {method}. "
-                f"Run `gongdan cases fit --method {method}` first."
-            )
-        reranks = method != FAST and view.fitted.answerer.rerank_weight
-        if not (reranks or view.fitted.marks.by_query):
-            return self._search(view, queries, k, where, method)
-        found = self._search(view, queries, k + RERANKED, where, method)
-        found = rerank(view, queries, found) if reranks else found
-        return [as_marked(view, *pair)[:k] for pair in zip(queries, found, strict=True)]
+    def is_approved(self, case: Case) -> bool:
+        """Whether `approve` holds for the case's reply."""
+        return reply_key(case.answer) in self._current()[1].approved
 
-    def _search(
-        self, view: View, queries: list[str], k: int, where: Where | None, method: str | None
-    ) -> list[list[Hit]]:
-        retriever = None if method == FAST else view.fitted.retriever
-        corpus, unified = view.corpus(where), view.dictionary.unify(queries)
-        k = max(1, min(k, len(corpus.allowed)))
-        if retriever:
-            positions, scores = retriever.search(corpus, unified, k)
-        else:
-            positions, scores = corpus.lexical.search(unified, k, corpus.allowed if where else None)
-        counts = np.count_nonzero(positions != NO_HIT, axis=1).tolist()
-        return [
-            list(map(Hit, found, ranked, repeat(Asked(query, view, retriever), count)))
-            for query, found, ranked, count in zip(
-                queries, positions.tolist(), scores.tolist(), counts, strict=True
-            )
-        ]
+    def file_under(self, question: str, case_id: str) -> Changes:
+        """Store a question as another wording of a case's answer, and take it off the queue.
 
-    def _current(self) -> View:
-        view = self._view
-        with self.database.reading() as reader:
-            if view and view.state == reader.state:
-                return view
-        with self._refreshing:
-            with self.database.reading() as reader:
-                if self._view and self._view.state == reader.state:
-                    return self._view
-                self._fitted = fitted = self._fitted.current(reader)
-                view = self._view = View.at(reader, self._view, fitted)
-            if view.snapshot_lost:
-                log.info("The stored index was missing or damaged, and has been rebuilt")
-                # A read-only base can still be searched.
-                with suppress(StorageError), self.database.writing() as writer:
-                    store_snapshot(writer)
-            return view
+        Raises:
+            EditConflictError: Somebody has given the question another answer.
+        """
+        if (case := self.get(case_id)) is None:
+            raise NotFoundError("cases.no_case", id=case_id)
+        return self.answer_question(question, Case(question, case.answer, fields=case.fields))
 
-    def _install(self, method: str, fit: Fit, texts: list[str], marks: Marks) -> None:
-        bundle, answering, codes = Bundle(SEARCH_MODEL), Bundle(ANSWER_MODEL), {}
-        fit.answerer.save(answering)
-        answering.put_json("marks", marks.by_query)
-        if fit.retriever:
-            fit.retriever.save(bundle)
-            # The slow part is done before other writers are made to wait.
-            codes = dict(zip(texts, fit.retriever.encode(texts), strict=True))
-        with self.database.writing() as writer:
-            writer.clear_codes()
-            if fit.retriever:
-                rows = writer.rows_after(0)
-                current = dictionary_of(writer).unify([row[2] for row in rows])
-                late = [text for text in current if text not in codes]
-                codes.update(zip(late, fit.retriever.encode(late), strict=True))
-                writer.put_codes([row[0] for row in rows], map(codes.__getitem__, current))
-            for model in (bundle, answering):
-                writer.put_folder(model.kind, model.files)
-            writer.settings.update(method=method, fit_id=uuid.uuid4().hex)
+    def group_questions(self, texts: Iterable[str]) -> list[list[int]]:
+        """The positions of the texts in groups of like questions, the largest first.
+
+        >>> base.group_questions(["如何过户", "电费太高", "请问怎么过户"])  # doctest: +SKIP
+        [[0, 2], [1]]
+        """
+        archive = self._responder_for(self._current()[0]).archive
+        return like_questions(archive.forms(as_texts(texts)))
+
+    def audit(self) -> list[CaseGroup]:
+        """Equal questions with different answers, and then cases worth merging."""
+        return audit_cases(self._responder_for(self._current()[0]).archive, list(self))
+
+    def _responder_for(self, view: BaseView) -> Responder:
+        responder = self._responder
+        if responder and responder.archive.view is view:
+            return responder
+        with self._rehearsing:
+            self._responder = responder = Responder.of(view, self._responder)
+            return responder
 
 
-def _rounds(texts: Iterable[str], k: int) -> Iterator[list[str]]:
-    """At least one round, so that even no queries find out a mistyped path."""
-    queries = [text[:MAX_TEXT_CHARACTERS] for text in as_texts(texts)]
-    step = max(1, _HITS_A_ROUND // k)
-    return (queries[start : start + step] for start in range(0, max(len(queries), 1), step))
-
-
-def checked_query(text: str) -> str:
-    if not isinstance(text, str) or not text.strip():
-        raise InputError("The query is empty. Type what to look for, such as 发动机冒黑烟.")
-    return text
+def _aim(view: BaseView, precision: float | None) -> float:
+    aim = view.fitted.answerer.precision if precision is None else precision
+    check_precision(aim)
+    return aim

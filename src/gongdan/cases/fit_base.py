@@ -2,20 +2,21 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from gongdan.cases.answering import MATCHER_THRESHOLD, Answerer
-from gongdan.cases.fit_answers import FEWEST_JUDGED, fit_threshold, rerank_weight
+from gongdan.cases.fit_answers import FEWEST_JUDGED, calibrate, rerank_weight
 from gongdan.cases.retriever import Material, Retriever
 from gongdan.learning.held_out import Split
-from gongdan.learning.metrics import check_precision
 from gongdan.learning.options import Options
 from gongdan.learning.registry import ACCURATE, FAST, PAIR_NETWORKS, retriever_class
 from gongdan.match.matcher import Matcher
 from gongdan.match.pairs import Pairs, as_answers, as_sides, labelled_pairs, with_splits
+from gongdan.messages import Message
+from gongdan.store.case import storable
 from gongdan.store.journal import Note
 from gongdan.text.dictionary import Dictionary
 from gongdan.text.identity import pair_fingerprints
@@ -29,69 +30,73 @@ _UNFITTED_RERANK_WEIGHT = 0.05
 
 
 @dataclass(frozen=True)
-class Request:
+class FitRequest:
+    """What a base is to be fitted with. `retriever` is one to keep in place of fitting anew."""
+
     method: str
     pairs: Pairs | None
     matcher: Matcher | None
     precision: float
     options: Options
+    retriever: Retriever | None = None
 
 
 @dataclass(frozen=True)
-class Fit:
+class FitResult:
+    """What a fit made, and what it chose."""
+
     retriever: Retriever | None
     answerer: Answerer
     summary: dict[str, Any] = field(default_factory=dict)
 
 
+def checked_pairs(given: Iterable[Sequence[Any]]) -> list[list[Any]]:
+    """Rows of (text1, text2, same) as a base stores them."""
+    rows = as_rows(given)
+    sides, answers = as_sides([row[:-1] for row in rows]), as_answers([row[-1] for row in rows])
+    columns = [[*map(storable, side)] for side in sides]
+    return [[*row] for row in zip(*columns, answers.tolist(), strict=True) if row[2] >= 0]
+
+
 def fitting_pairs(
-    given: Iterable[Sequence[Any]] | None, marks: Sequence[Note], dictionary: Dictionary, seed: int
+    given: list[list[Any]] | None, marks: Sequence[Note], dictionary: Dictionary, seed: int
 ) -> Pairs | None:
     """The given pairs and the marked hits. Marks alone count once there are some of each kind."""
     marked = [[note.value[name] for name in ("query", "text", "right")] for note in marks]
     right = sum(row[2] for row in marked)
     if given is None and min(right, len(marked) - right) < _FEWEST_MARKS:
         return None
-    listed = ([] if given is None else as_rows(given)) + marked
+    listed = (given or []) + marked
     firsts, seconds = map(dictionary.unify, as_sides([row[:-1] for row in listed]))
     return labelled_pairs(firsts, seconds, as_answers([row[-1] for row in listed]), seed)
 
 
-def fit_base(texts: list[str], dictionary: Dictionary, request: Request) -> Fit:
+def fit_base(texts: list[str], dictionary: Dictionary, request: FitRequest) -> FitResult:
+    """Fit the search method to the texts, and `ask` to any pairs."""
     searching = retriever_class(request.method)
-    check_precision(request.precision)
     pairs, matcher = request.pairs, request.matcher
     split = _split(pairs, matcher) if pairs else None
     train, held = (pairs.subset(rows) for rows in split) if pairs and split else (None, None)
     material = Material(texts, dictionary, train, held)
-    retriever, summary = searching.fit(material, request.options) if searching else (None, {})
+    retriever, summary = request.retriever, {}
+    if searching and not retriever:
+        retriever, summary = searching.fit(material, request.options)
     reranks = request.method == ACCURATE
 
-    answerer = Answerer()
+    answerer, seed = Answerer(precision=request.precision), request.options.seed
     if matcher:
-        answerer = Answerer(
-            matcher, MATCHER_THRESHOLD, rerank_weight=_UNFITTED_RERANK_WEIGHT * reranks
-        )
+        weight = _UNFITTED_RERANK_WEIGHT * reranks
+        answerer = Answerer(matcher, request.precision, None, weight, MATCHER_THRESHOLD)
     if pairs and train and held and (rehearsed := _unbiased(matcher, train, held, request.options)):
-        trying = Answerer(rehearsed)
-        if fitted := fit_threshold(
-            trying, held, retriever, request.precision, request.options.seed
-        ):
+        calibration = calibrate(rehearsed, held, retriever, seed)
+        if calibration and calibration.points:
             weight = rerank_weight(rehearsed, held, retriever) if retriever and reranks else 0.0
-            matcher = matcher or Matcher(seed=request.options.seed).fit_pairs(pairs)
-            answerer = replace(fitted[0], matcher=matcher, rerank_weight=weight)
-            summary |= {"held_out_pairs": len(held.same), **fitted[1]}
-    if pairs and not answerer.blend:
-        log.warning(
-            "These pairs are not enough to fit the threshold of `ask`, so it keeps its cautious "
-            "default. Give several hundred that the matcher has not trained on, with near misses "
-            "among them, such as `dedupe --candidates` writes."
-        )
-    summary |= {
-        "ask_threshold": round(answerer.threshold, 4),
-        "rerank_weight": answerer.rerank_weight,
-    }
-    return Fit(retriever, answerer, summary)
+            matcher = matcher or Matcher(seed=seed).fit_pairs(pairs)
+            answerer = Answerer(matcher, request.precision, calibration, weight)
+            summary |= {"held_out_pairs": len(held.same)}
+    if pairs and not answerer.calibration:
+        log.warning(Message("cases.too_few_pairs"))
+    return FitResult(retriever, answerer, summary)
 
 
 def _split(pairs: Pairs, matcher: Matcher | None) -> Split | None:

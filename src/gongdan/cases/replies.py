@@ -1,18 +1,41 @@
-"""What a base's matcher and threshold make of the hits for a query."""
+"""What `ask` returns."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from gongdan.cases.answering import CANDIDATES, GREETING, RERANKED
+from gongdan.cases.answering import CONFLICT, GREETING, NO_STORED_ANSWER, NOTHING_CLOSE
+from gongdan.cases.privacy import without_personal_details
 from gongdan.cases.results import Hit
-from gongdan.cases.view import View
+from gongdan.messages import Message
 
-_SUGGESTIONS = 3
+_REASONS = {
+    GREETING: Message("ask.no_question"),
+    NOTHING_CLOSE: Message("ask.nothing_close"),
+    CONFLICT: Message("ask.conflict"),
+    NO_STORED_ANSWER: Message("ask.no_stored_answer"),
+    "differs in negation": Message("ask.negation"),
+    "differs in code": Message("ask.code"),
+    "differs in quantity": Message("ask.quantity"),
+    "differs in topic": Message("ask.topic"),
+}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reply:
-    """`hit` is the case that answers; without one, `reason` says why."""
+    """The stored answer to a question, or why there is none.
+
+    Attributes:
+        hit: The case that answers, or None.
+        score: How sure the base is of its best case, from 0 to 1.
+        reason: Why there is no answer, in fixed English words for programs; else empty.
+        suggestions: "Did you mean": up to three cases with distinct answers. In a conflict, the
+            cases that disagree.
+
+    Example::
+
+        reply = base.ask("电费怎么交")
+        print(reply.answer if reply.answered else [hit.text for hit in reply.suggestions])
+    """
 
     hit: Hit | None
     score: float
@@ -21,74 +44,39 @@ class Reply:
 
     @property
     def answered(self) -> bool:
+        """Whether there is an answer."""
         return self.hit is not None
 
     @property
     def case_id(self) -> str | None:
+        """The id of the case that answers."""
         return self.hit.id if self.hit else None
 
     @property
     def answer(self) -> str | None:
-        return self.hit.answer if self.hit else None
+        """The answer, without the first caller's name and numbers unless it is approved."""
+        return self.hit.answer_for_caller if self.hit else None
+
+    @property
+    def masked(self) -> bool:
+        """Whether `answer` leaves out something that is stored."""
+        return self.hit is not None and self.answer != self.hit.answer
+
+    @property
+    def message(self) -> Message | None:
+        """`reason` for a person to read."""
+        return _REASONS.get(self.reason)
 
     def as_dict(self) -> dict[str, Any]:
+        """The reply as `--json` and the server give it, with other callers' details masked."""
         names = ("answered", "case_id", "answer", "score", "reason")
         return {name: getattr(self, name) for name in names} | {
-            "matched": self.hit.text if self.hit else None,
-            "suggestions": [hit.as_dict() for hit in self.suggestions],
+            "matched": without_personal_details(self.hit.text) if self.hit else None,
+            "suggestions": [*map(_for_caller, self.suggestions)],
         }
 
 
-def answer(view: View, queries: list[str], found: list[list[Hit]]) -> list[Reply]:
-    answerer, unify = view.fitted.answerer, view.dictionary.unify
-    # A case still waiting for its answer cannot give one, where others have theirs.
-    answering = view.settings.get("has_answers", False)
-    usable, confirmed = [], []
-    for query, hits in zip(queries, found, strict=True):
-        able = [hit for hit in hits if hit.answer or not answering]
-        marked = list(zip(able, view.fitted.marks.verdicts(query, able), strict=True))
-        usable.append([hit for hit, mark in marked if mark >= 0][:CANDIDATES])
-        confirmed.append(next((hit for hit, mark in marked if mark > 0), None))
-    candidates = [
-        list(zip(unify([hit.text for hit in hits]), [hit.score for hit in hits], strict=True))
-        for hits in usable
-    ]
-    replies = []
-    for verdict, hits, nearest, right in zip(
-        answerer.verdicts(unify(queries), candidates), usable, found, confirmed, strict=True
-    ):
-        if right:
-            replies.append(Reply(right, 1.0, "", []))
-            continue
-        if verdict.place is not None and verdict.score >= answerer.threshold:
-            replies.append(Reply(hits[verdict.place], verdict.score, "", []))
-            continue
-        # The many wordings of one answer are one suggestion.
-        distinct: dict[str, Hit] = {}
-        for hit in nearest if verdict.obstacle != GREETING else []:
-            distinct.setdefault(hit.answer or hit.text, hit)
-        replies.append(
-            Reply(None, verdict.score, verdict.obstacle, [*distinct.values()][:_SUGGESTIONS])
-        )
-    return replies
-
-
-def as_marked(view: View, query: str, hits: list[Hit]) -> list[Hit]:
-    """Those marked right for this very query come first, and those marked wrong last."""
-    marked = zip(view.fitted.marks.verdicts(query, hits), hits, strict=True)
-    return [hit for _, hit in sorted(marked, key=lambda pair: -pair[0])]
-
-
-def rerank(view: View, queries: list[str], found: list[list[Hit]]) -> list[list[Hit]]:
-    """Raise each of the best few hits by the matcher's belief in it."""
-    answerer, unify = view.fitted.answerer, view.dictionary.unify
-    best = [
-        (query, hit) for query, hits in zip(queries, found, strict=True) for hit in hits[:RERANKED]
-    ]
-    if answerer.matcher:
-        sides = unify([query for query, _ in best]), unify([hit.text for _, hit in best])
-        for (_, hit), chance in zip(
-            best, answerer.matcher.probabilities(*sides).tolist(), strict=True
-        ):
-            hit.score += answerer.rerank_weight * chance
-    return [sorted(hits, key=lambda hit: -hit.score) for hits in found]
+def _for_caller(hit: Hit) -> dict[str, Any]:
+    fields = {name: without_personal_details(value) for name, value in hit.fields.items()}
+    shown = {"text": without_personal_details(hit.text), "answer": hit.answer_for_caller}
+    return hit.as_dict() | shown | {"fields": fields}

@@ -32,6 +32,7 @@ class Corpus:
     gathered: Sequence[Any]
     allowed: np.ndarray
     ties: np.ndarray
+    relevant_only: bool = False  # give no hits for a query that nothing is relevant to
 
 
 class Retriever(Saved, Protocol):
@@ -47,6 +48,8 @@ class Retriever(Saved, Protocol):
     def gather(self, codes: Sequence[bytes]) -> Any:
         """A segment's codes, ready to search. A removed case's code is empty."""
 
-    def search(self, corpus: Corpus, texts: Sequence[str], k: int) -> Ranking: ...
+    def search(self, corpus: Corpus, texts: Sequence[str], k: int) -> Ranking:
+        """Each text's best k allowed cases."""
 
-    def explain(self, query: str, text: str) -> dict[str, Any]: ...
+    def explain(self, query: str, text: str) -> dict[str, Any]:
+        """The parts of one score."""

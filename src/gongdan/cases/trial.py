@@ -14,6 +14,7 @@ from gongdan.match.pairs import Pairs
 
 
 def corpus_of(texts: Sequence[str], retriever: Retriever | None) -> Corpus:
+    """The texts as a base of their own."""
     gathered = [retriever.gather(retriever.encode(texts))] if retriever else []
     return Corpus(Bm25.of(texts), gathered, np.ones(len(texts), bool), np.arange(len(texts)))
 
@@ -60,10 +61,12 @@ class Trial:
         )
 
     def answerable(self) -> "Trial":
+        """Only the queries whose answer is stored."""
         kept = [row for row, known in enumerate(self.verdicts) if any(known.values())]
         return Trial(self.stored, [self.queries[r] for r in kept], [self.verdicts[r] for r in kept])
 
     def reciprocal_rank(self, ranking: Ranking) -> float:
+        """MRR@10."""
         ranks = (
             next((1 / rank for rank, found in enumerate(row[:10], 1) if known.get(found)), 0)
             for row, known in zip(ranking.positions.tolist(), self.verdicts, strict=True)

@@ -1,5 +1,5 @@
-import datetime
-import re
+"""The `dedupe` command."""
+
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -7,38 +7,35 @@ from typing import Annotated
 from typer import Option, Typer
 
 from gongdan.cli import options
-from gongdan.cli.output import one_line, show
+from gongdan.cli.output import one_line, say, show
 from gongdan.errors import InputError
-
-_SECONDS = {"m": 60, "min": 60, "分钟": 60, "h": 3600, "小时": 3600, "d": 86400, "天": 86400}
-
 
 app = Typer()
 
 
-@app.command()
+@app.command(help=say("cli_dedupe.help"))
 def dedupe(
     table: options.TableFile,
     output: options.OutputTable,
     text: options.Texts = None,
     matcher: options.MatcherFolder = None,
     within: Annotated[
-        list[str] | None, Option(metavar="COL", help="Group only rows that agree in this column.")
+        list[str] | None, Option(metavar="COL", help=say("cli_dedupe.within"))
     ] = None,
-    date: Annotated[str | None, Option(metavar="COL", help="The rows' times.")] = None,
-    window: Annotated[str | None, Option(help="The longest a group spans: 30m, 6h, 2d.")] = None,
-    threshold: Annotated[float | None, Option(help="From 0 to 1; lower groups more.")] = None,
+    date: Annotated[str | None, Option(metavar="COL", help=say("cli_dedupe.date"))] = None,
+    window: Annotated[str | None, Option(help=say("cli_dedupe.window"))] = None,
+    threshold: Annotated[float | None, Option(help=say("cli_dedupe.threshold"))] = None,
     candidates: Annotated[
-        Path | None, Option(metavar="TABLE", help="Also write similar pairs here, to be labelled.")
+        Path | None, Option(metavar="TABLE", help=say("cli_dedupe.candidates"))
     ] = None,
-    finder: Annotated[str, Option(help="index or simhash, for --candidates.")] = "index",
+    finder: Annotated[str, Option(help=say("cli_dedupe.finder"))] = "index",
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Add group and group_size to every row; group 1 is the largest set of repeats."""
     from gongdan.hotspots.candidate_pairs import candidate_pairs
-    from gongdan.hotspots.repeats import find_repeats, largest_groups
+    from gongdan.hotspots.repeats import find_repeats, largest_groups, time_window
     from gongdan.tables import roles
     from gongdan.tables.cells import plain
     from gongdan.tables.columns import choose, named
@@ -48,7 +45,7 @@ def dedupe(
     for path in filter(None, (output, candidates)):
         check_output(path, table, matcher)
     if candidates and candidates.resolve() == output.resolve():
-        raise InputError("--candidates and -o name the same file. Give each its own.")
+        raise InputError("cli_dedupe.same_file")
     source = read_table(table, sheet=sheet, encoding=encoding, wanted=(text or []) + (within or []))
     column, blocking = (
         choose(source, roles.TEXT, text, besides=within or ()),
@@ -62,7 +59,7 @@ def dedupe(
         texts,
         within=blocks,
         times=named(source, [date]).times(records) if date else None,
-        window=_duration(window) if window else None,
+        window=time_window(window) if window else None,
         matcher=matcher,
         threshold=threshold,
     ).tolist()
@@ -71,17 +68,12 @@ def dedupe(
     write_table(output, with_added(source.columns, ["group", "group_size"]), rows)
 
     repeated, largest = sum(size > 1 for size in sizes.values()), largest_groups(texts, groups)
-    lines = [f"Wrote {len(groups):,} rows to {output}; {repeated:,} groups have repeats."]
-    lines += [one_line("  group {group}: {size} x {text:.60}".format(**one)) for one in largest]
+    lines = [say("cli_dedupe.wrote", rows=len(groups), path=output, groups=repeated)]
+    lines += [
+        one_line(say("cli_dedupe.group", **one | {"text": one["text"][:60]})) for one in largest
+    ]
     if candidates:
         listed = ([texts[a], texts[b], "", round(score, 4), *values[a]] for a, b, score in pairs)
         write_table(candidates, ["text1", "text2", "label", "overlap", *blocking.names], listed)
-        lines.append(f"Wrote {len(pairs):,} pairs to label to {candidates}")
+        lines.append(say("cli_dedupe.wrote_pairs", pairs=len(pairs), path=candidates))
     show(as_json, {"rows": len(groups), "groups": len(sizes), "largest": largest}, lines)
-
-
-def _duration(window: str) -> datetime.timedelta:
-    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?)\s*(\D+)", window.strip().lower())
-    if not found or found[2] not in _SECONDS:
-        raise InputError(f"Write --window as a number with m, h or d, such as 6h, not '{window}'.")
-    return datetime.timedelta(seconds=float(found[1]) * _SECONDS[found[2]])

@@ -6,65 +6,59 @@ from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.engine import Chosen, EngineName, Workers, started
-from gongdan.cli.output import show
+from gongdan.cli.output import say, show
 from gongdan.cli.words import assignments
-from gongdan.learning.registry import FAST, MATCHERS
+from gongdan.learning.registry import MATCHERS
+
+KeptSeed = Annotated[int | None, Option(min=0, max=2**31 - 1, help=say("cli_options.seed"))]
 
 app = Typer()
 
 
-@app.command()
+@app.command(help=say("cli_match.train"))
 def train_matcher(
     pairs: options.PairsFile,
     output: options.OutputModel,
     text1: options.Text1 = None,
     text2: options.Text2 = None,
     label: options.SameLabel = None,
-    method: Annotated[str, Option(help=f"{', '.join(MATCHERS)}.")] = FAST,
+    method: Annotated[
+        str | None,
+        Option(
+            help=say("cli_match.method", methods=[*MATCHERS]),
+            show_default=say("cli_match.method_default"),
+        ),
+    ] = None,
     encoder: options.Encoder = None,
     time_budget: options.TimeBudget = None,
     settings: options.Settings = None,
-    seed: options.Seed = 0,
+    seed: KeptSeed = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    """Learn from labelled pairs which questions are the same."""
-    from gongdan.bundle import check_replaceable
+    """Train a matcher on a table of pairs, and save it."""
     from gongdan.files import protect_inputs
-    from gongdan.match.matcher import KIND, Matcher
-    from gongdan.match.pair_tables import PairColumns
-    from gongdan.match.pairs import labelled_pairs
+    from gongdan.match.pair_tables import train_matcher_on
     from gongdan.tables.reader import read_table
 
     protect_inputs(output, pairs)
-    check_replaceable(output, KIND)
     table = read_table(pairs, sheet=sheet, encoding=encoding, wanted=(text1, text2, label))
-    firsts, seconds, answers, columns = PairColumns.of(table, text1, text2).labelled(label)
-    labelled = labelled_pairs(firsts, seconds, answers, seed)
-    matcher = Matcher(
-        method, encoder=encoder, time_budget=time_budget, settings=assignments(settings), seed=seed
-    ).fit_pairs(labelled)
-    matcher.columns_ = columns
-    matcher.save(output)
+    given = {"method": method, "encoder": encoder, "time_budget": time_budget, "seed": seed}
+    matcher, skipped = train_matcher_on(
+        table, output, text1, text2, label, settings=assignments(settings), **given
+    )
 
-    summary = matcher.summary_ | {"threshold": matcher.threshold_}
-    summary["skipped_rows"] = len(answers) - summary["pairs"]
-    lines = [f"Trained {method} on {summary['pairs']:,} pairs."]
-    if summary["skipped_rows"]:
-        lines.append(f"Skipped {summary['skipped_rows']:,} rows without a label or a text.")
-    if summary["accuracy"] is None:
-        lines.append("Note: there are too few pairs to measure accuracy or calibrate the scores.")
-    else:
-        lines.append(
-            f"On {summary['validation_pairs']:,} held-out pairs: "
-            f"accuracy {summary['accuracy']:.1%}, "
-            f"macro-F1 {summary['macro_f1']:.1%}, at a threshold of {summary['threshold']:.2f}."
-        )
-    show(as_json, summary, [*lines, f"Saved the model in {output}"])
+    summary = matcher.summary_ | {"threshold": matcher.threshold_, "skipped_rows": skipped}
+    lines = [say("cli_match.trained", method=matcher.method, pairs=summary["pairs"])]
+    if skipped:
+        lines.append(say("cli_match.skipped", rows=skipped))
+    measured = summary["accuracy"] is not None
+    lines.append(say("cli_match.held_out", **summary) if measured else say("cli_match.too_few"))
+    show(as_json, summary, [*lines, say("cli_match.saved", path=output)])
 
 
-@app.command()
+@app.command(help=say("cli_match.match"))
 def match(
     model: options.ModelFolder,
     pairs: options.PairsFile,
@@ -89,5 +83,4 @@ def match(
     columns = PairColumns.of(table, text1, text2, matcher.columns_)
     with started(engine, workers) as running:
         counts = match_table(matcher, columns, output, running)
-    line = f"Wrote {counts['pairs']:,} pairs to {output}; {counts['duplicates']:,} are duplicates."
-    show(as_json, counts, [line])
+    show(as_json, counts, [say("cli_match.wrote", path=output, **counts)])

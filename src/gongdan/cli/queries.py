@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 def filters(where: list[str] | None) -> dict[str, list[str]]:
+    """The values of `--where`, by column."""
     wanted: dict[str, list[str]] = {}
     for name, value in name_values(where, "--where", "品牌=大众"):
         wanted.setdefault(name, []).append(value)
@@ -30,7 +31,7 @@ def query_column(
     if query is not None and not (queries or output):
         return None
     if query is not None or not (queries and output):
-        raise InputError("Give either one TEXT, or --queries TABLE together with -o OUT.")
+        raise InputError("cli_search.one_or_table")
     from gongdan.tables import roles
     from gongdan.tables.columns import choose
     from gongdan.tables.reader import read_table

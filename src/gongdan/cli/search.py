@@ -1,3 +1,5 @@
+"""The `search` command."""
+
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated
 
@@ -5,7 +7,7 @@ from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.engine import Chosen, EngineName, Workers, started
-from gongdan.cli.output import one_line, show
+from gongdan.cli.output import one_line, say, show
 from gongdan.cli.queries import filters, query_column
 
 if TYPE_CHECKING:
@@ -15,15 +17,16 @@ if TYPE_CHECKING:
 app = Typer()
 
 
-@app.command()
+@app.command(help=say("cli_search.help"))
 def search(
     base: options.Base,
     query: options.QueryText = None,
     queries: options.Queries = None,
     output: options.QueriesOutput = None,
-    k: Annotated[int, Option("-k", help="How many cases to show.")] = 10,
+    k: Annotated[int, Option("-k", help=say("cli_search.k"))] = 10,
     where: options.Where = None,
-    method: Annotated[str | None, Option(help="fast, in place of the fitted method.")] = None,
+    method: Annotated[str | None, Option(help=say("cli_search.method"))] = None,
+    weak: Annotated[bool, Option("--weak", help=say("cli_search.weak"))] = False,
     text: options.Texts = None,
     engine: Chosen = EngineName.LOCAL,
     workers: Workers = None,
@@ -31,7 +34,7 @@ def search(
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    """Find the past cases closest to a text, with their fixes."""
+    """Search for one text, or for every row of a table."""
     import logging
 
     from gongdan.cases.case_base import CaseBase
@@ -41,28 +44,32 @@ def search(
     with CaseBase.open(base) as cases:
         if source and output:
             with started(engine, workers) as running:
-                counts = search_table(cases, source, output, k, filters(where), method, running)
-            line = (
-                f"Wrote {counts['hits']:,} hits for {counts['queries']:,} queries to {output}; "
-                f"{counts['without_hits']:,} queries had no hits."
-            )
-            return show(as_json, counts, [line])
-        hits = cases.search(query or "", k, where=filters(where), method=method)
-    nothing = f"No hits: no case{' that passes --where' * bool(where)} matches any of the query."
+                counts = search_table(
+                    cases, source, output, k, filters(where), method, running, weak
+                )
+            return show(as_json, counts, [say("cli_search.wrote", path=output, **counts)])
+        hits = cases.search(query or "", k, where=filters(where), method=method, weak=weak)
+    nothing = say("cli_search.nothing_passes") if where else say("cases.nothing_relevant")
     if as_json and not hits:
         logging.getLogger(__name__).info(nothing)
     ranked = [{"rank": rank, **hit.as_dict()} for rank, hit in enumerate(hits, 1)]
-    return show(as_json, ranked, describe(hits) if hits else [nothing])
+    return show(as_json, ranked, map(one_line, _described(hits)) if hits else [nothing])
 
 
-def describe(hits: Sequence["Hit"]) -> Iterator[str]:
+def _described(hits: Sequence["Hit"]) -> Iterator[str]:
     for rank, hit in enumerate(hits, 1):
-        yield f"{rank}. [{one_line(hit.id)}] {one_line(hit.text)}  (score {hit.score:.2f})"
+        yield say("cli_search.hit", rank=rank, id=hit.id, text=hit.text, score=hit.score)
         if hit.answer:
-            yield f"   answer: {one_line(hit.answer)}"
+            yield say("cli_search.answer", answer=hit.answer)
         if phrases := hit.phrases:
-            yield f"   matched: {one_line('; '.join(phrases))}"
+            yield say("cli_search.matched", phrases="; ".join(phrases))
+        if hit.mark is not None:
+            yield say("cli_search.marked_right") if hit.mark else say("cli_search.marked_wrong")
         if "aligned" in (parts := hit.explanation):
             aligned = ", ".join(f"{a}~{b} {alike:.2f}" for a, b, alike in parts["aligned"])
-            product = f"soft cosine {parts['soft_cosine']:.2f} x order {parts['order']:.2f}"
-            yield f"   {product}: {aligned}"
+            yield say(
+                "cli_search.fused",
+                cosine=parts["soft_cosine"],
+                order=parts["order"],
+                aligned=aligned,
+            )

@@ -21,7 +21,7 @@ def candidate_pairs(
 ) -> list[tuple[int, int, float]]:
     """Up to `each` partners for every distinct text: (row, row, shared wording), closest first."""
     if finder not in FINDERS:
-        raise InputError(f"There is no finder '{finder}'. Use one of: {', '.join(FINDERS)}.")
+        raise InputError("repeats.no_finder", finder=finder, finders=[*FINDERS])
     blocks: dict[Hashable, dict[str, int]] = defaultdict(dict)
     for row, bare_form in enumerate(bare_forms(texts)):
         if bare_form:

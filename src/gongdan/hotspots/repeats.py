@@ -6,6 +6,7 @@ code, quantity or topic.
 """
 
 import datetime
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
@@ -14,10 +15,12 @@ import numpy as np
 
 from gongdan.errors import InputError
 from gongdan.index.neighbours import Neighbours, within_reach
+from gongdan.match.decision import repeat_difference
+from gongdan.match.differences import WordDifference, hard_difference
 from gongdan.match.matcher import Matcher, as_matcher
 from gongdan.text.folding import tidy_all
 from gongdan.text.inputs import as_texts
-from gongdan.text.questions import THINGS, Question, difference, plain_difference, usual_forms
+from gongdan.text.questions import Question, usual_forms
 
 WORDING_THRESHOLD = 0.65
 MATCHER_THRESHOLD = 0.8
@@ -25,6 +28,7 @@ _THEMES_BELOW = 0.5  # a threshold this low asks for themes, so topics may diffe
 _REACH_FOR_A_MATCHER = 0.35
 _REFUSALS_IN_A_ROW = 16  # candidates come closest first, so the rest will hardly do better
 _MEMBERS_COMPARED = 3
+_SECONDS = {"m": 60, "min": 60, "分钟": 60, "h": 3600, "小时": 3600, "d": 86400, "天": 86400}
 
 
 def find_repeats(
@@ -38,18 +42,27 @@ def find_repeats(
 ) -> np.ndarray:
     """Each text's group, numbered from 1 with the largest first.
 
-    Only texts with the same `within` value share a group, and a group spans at most `window` of
-    `times`. `matcher` (a Matcher or its folder) judges closeness in place of shared wording.
+    Args:
+        texts: The tickets or questions.
+        within: A value for each text. Only texts with the same value share a group.
+        times: Each text's time, for `window`.
+        window: The longest that a group spans.
+        matcher: A Matcher or its folder, to judge closeness in place of shared wording.
+        threshold: From 0 to 1; lower groups more.
+
+    Example::
+
+        find_repeats(["小区停电了", "你好，小区停电", "电费太高"])  # array([1, 1, 2])
     """
     listed, matcher = as_texts(texts), as_matcher(matcher)
     if any(given is not None and len(given) != len(listed) for given in (within, times)):
-        raise InputError(f"There are {len(listed)} texts; give as many `within` values and times.")
+        raise InputError("repeats.count", n=len(listed))
     if (times is None) != (window is None):
-        raise InputError("A time window needs both a date column (--date) and a length (--window).")
+        raise InputError("repeats.half_window")
     if threshold is None:
         threshold = MATCHER_THRESHOLD if matcher else WORDING_THRESHOLD
     if not 0 < threshold <= 1:
-        raise InputError(f"The threshold must be above 0 and at most 1, not {threshold}.")
+        raise InputError("repeats.threshold", threshold=threshold)
 
     groups: list[list[int]] = []
     blocks: dict[Hashable, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -68,6 +81,14 @@ def find_repeats(
     for number, group in enumerate(sorted(groups, key=lambda g: (-len(g), min(g))), 1):
         numbers[group] = number
     return numbers
+
+
+def time_window(typed: str) -> datetime.timedelta:
+    """The length of time in 30m, 6h, 2d or 2天."""
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?)\s*(\D+)", typed[:40].strip().lower())
+    if not found or found[2] not in _SECONDS:
+        raise InputError("repeats.window", window=typed)
+    return datetime.timedelta(seconds=float(found[1]) * _SECONDS[found[2]])
 
 
 def largest_groups(texts: Sequence[str], groups: list[int]) -> list[dict[str, Any]]:
@@ -113,16 +134,17 @@ class _Grouping:
     def _fits(self, other: int, members: list[int]) -> bool:
         question, leader = self._questions[other], self._questions[members[0]]
         if self._threshold < _THEMES_BELOW:
-            return not plain_difference(question, leader)
-        if difference(question, leader, self._harmless):
+            return not hard_difference(question, leader)
+        if repeat_difference(question, leader, self._harmless):
             return False
         # A text such as 小区停电 is part of too many others to stand for them.
-        if leader.is_vague and not self._matcher and question.words_beyond(leader):
+        if leader.is_vague and not self._matcher and WordDifference.of(question, leader).ours:
             return False
         # Followers may each add a remark of their own, but not name different things.
         compared = members[1:3] + members[3:][-_MEMBERS_COMPARED:]
         return not any(
-            difference(question, self._questions[m], self._harmless, THINGS) for m in compared
+            repeat_difference(question, self._questions[m], self._harmless, things_only=True)
+            for m in compared
         )
 
 

@@ -1,11 +1,9 @@
 """An inverted index over a fixed run of documents."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from gongdan.index.terms import terms_of
 from gongdan.kernels.compiler import kernel
 from gongdan.kernels.hash_table import number_keys
 
@@ -14,6 +12,8 @@ _DENSE_KEYS = 128
 
 
 class Postings(NamedTuple):
+    """For each key, the documents that have it and how often."""
+
     keys: np.ndarray  # sorted
     starts: np.ndarray  # where each key's documents begin; one empty list past the last key
     documents: np.ndarray
@@ -28,12 +28,19 @@ class Postings(NamedTuple):
     dense_counts: np.ndarray
 
     @classmethod
-    def build(cls, keys: np.ndarray, offsets: np.ndarray, dense_keys: int = 0) -> Self:
+    def build(
+        cls,
+        keys: np.ndarray,
+        offsets: np.ndarray,
+        dense_keys: int = 0,
+        lengths: np.ndarray | None = None,
+    ) -> Self:
+        """From each document's keys, end to end. `lengths` defaults to how many each has."""
         distinct, numbers = number_keys(keys)
         order = np.argsort(distinct)
         rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order))
-        lengths = np.diff(offsets).astype(np.int32)
+        lengths = (np.diff(offsets) if lengths is None else lengths).astype(np.int32)
         starts, documents, counts, highest = _invert(numbers, rank, offsets)
         dense = _dense(starts, documents, counts, len(lengths), dense_keys)
         kinds, shapes = _shapes(documents, counts, lengths)
@@ -41,8 +48,9 @@ class Postings(NamedTuple):
         return cls(distinct[order], starts, documents, *shaped, highest, lengths, *dense)
 
     @classmethod
-    def of_texts(cls, texts: Sequence[str]) -> Self:
-        return cls.build(*terms_of(texts), dense_keys=min(_DENSE_KEYS, len(texts) // 8))
+    def for_search(cls, keys: np.ndarray, offsets: np.ndarray, lengths: np.ndarray) -> Self:
+        """From `document_terms`, with the look-up table that makes common terms quick."""
+        return cls.build(keys, offsets, min(_DENSE_KEYS, len(lengths) // 8), lengths)
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """Each key's list; the empty one for a key that no document has."""

@@ -1,4 +1,7 @@
-"""The terms that search indexes, and the phrases that two texts share."""
+"""A text's units and pairs of units, and the phrases that two texts share.
+
+Saved matchers read these terms, so they must not change. Search has its own, in `search_terms`.
+"""
 
 from collections.abc import Sequence
 
@@ -10,9 +13,11 @@ from gongdan.text.folding import MARK, WORD, fold_table, packed
 from gongdan.text.units import END, KEY, KIND, START, split_units, unit_buffer
 
 
-def terms_of(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def terms_of(
+    texts: Sequence[str], table: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Every text's term keys end to end, and where each text starts. A pair's key is negative."""
-    return _terms(*packed(texts), fold_table())
+    return _terms(*packed(texts), fold_table() if table is None else table)
 
 
 def shared_phrases(query: str, text: str) -> list[str]:

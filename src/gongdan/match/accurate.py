@@ -20,15 +20,19 @@ _LAYERS_A_PAIR = 3.6
 
 @dataclass(frozen=True)
 class PairCascade:
+    """The linear model, and the encoder that refines it where that paid."""
+
     linear: PairModel
     stage: Stage | None
 
     @classmethod
     def check(cls, options: Options) -> None:
+        """Fail at once if the encoder cannot be had."""
         encoder_folder(options.encoder or TO_FINE_TUNE)
 
     @classmethod
     def fit(cls, pairs: Pairs, options: Options) -> tuple[Self, HeldOut]:
+        """The fitted method, and its scores for pairs that it did not train on."""
         from gongdan.encoder.pretrained import Encoder
         from gongdan.encoder.stage_training import DEEPEST, Task, tune_stage
 
@@ -46,6 +50,7 @@ class PairCascade:
         )
 
     def scores(self, firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
+        """A row a pair: the scores of different and same."""
         linear = self.linear.scores(firsts, seconds)
         if self.stage is None:
             return linear
@@ -56,12 +61,14 @@ class PairCascade:
         )
 
     def save(self, bundle: Bundle) -> None:
+        """Add the method's files to the bundle."""
         self.linear.save(bundle)
         if self.stage:
             self.stage.save(bundle)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The method that `save` stored."""
         return cls(
             PairModel.load(bundle), Stage.load(bundle) if "gate.json" in bundle.files else None
         )
@@ -70,6 +77,6 @@ class PairCascade:
 def _pieces(
     tokens: Tokens, firsts: Sequence[str], seconds: Sequence[str]
 ) -> tuple[list[Piece], np.ndarray]:
-    ordered = shorter_first(firsts, seconds)
+    ordered = shorter_first(firsts, seconds, tokens.folding)
     pieces = tokens.pairs([pair[0] for pair in ordered], [pair[1] for pair in ordered])
     return pieces, np.arange(len(pieces) + 1)

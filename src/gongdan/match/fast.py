@@ -15,6 +15,7 @@ from gongdan.learning.options import Options
 from gongdan.learning.svm import Rows, products, solve
 from gongdan.match.features import KINDS, pair_features
 from gongdan.match.pairs import Pairs
+from gongdan.text.folding import fold_table, load_fold_table, save_fold_table
 
 # The value of each kind of feature, in the order of their names in `features`.
 VALUES = np.array([1.2, 1.0, 0.6, 0.3, 0.6, 0.6, 0.5], np.float32)
@@ -24,7 +25,12 @@ _EPOCHS = 8
 
 
 class PairModel:
-    def __init__(self, keys: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> None:
+    """A weight for each of `pair_features`."""
+
+    def __init__(
+        self, keys: np.ndarray, weights: np.ndarray, bias: np.ndarray, table: np.ndarray
+    ) -> None:
+        self._table = table
         self._keys, self._weights, self._bias = keys, weights, bias
         self._slots = key_table(keys, len(keys))
 
@@ -34,12 +40,13 @@ class PairModel:
 
     @classmethod
     def fit(cls, pairs: Pairs, options: Options) -> tuple[Self, HeldOut]:
+        """The fitted method, and its scores for pairs that it did not train on."""
         return cls.fit_on(pairs, np.arange(len(pairs.same)), options.seed)
 
     @classmethod
     def fit_on(cls, pairs: Pairs, rows: np.ndarray, seed: int) -> tuple[Self, HeldOut]:
         """Cross-validate on every split, then fit on `rows`."""
-        keys, starts = pair_features(pairs.firsts, pairs.seconds)
+        keys, starts = pair_features(pairs.firsts, pairs.seconds, fold_table())
         distinct, numbers = number_keys(keys)
         scales = np.ones(len(pairs.same), np.float32)
         matrix = Rows(starts, numbers.view(np.uint32), scales, VALUES[distinct % KINDS])
@@ -62,25 +69,35 @@ class PairModel:
         weights, bias = solved(rows)
         used = np.flatnonzero(weights[:, best])
         model = cls(
-            distinct[used], weights[used, best] * matrix.values[used], bias[best : best + 1]
+            distinct[used],
+            weights[used, best] * matrix.values[used],
+            bias[best : best + 1],
+            fold_table(),
         )
         return model, HeldOut(
             held, two_sided(scores[:, best]), {"cost": round(float(_COSTS[best]), 4)}
         )
 
     def scores(self, firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
+        """A row a pair: the scores of different and same."""
+
         def score(rows: slice) -> np.ndarray:
-            return _sums(self._slots, self._weights, *pair_features(firsts[rows], seconds[rows]))
+            return _sums(
+                self._slots, self._weights, *pair_features(firsts[rows], seconds[rows], self._table)
+            )
 
         sums = parallel.each(score, parallel.shares(len(firsts), smallest=128))
         return two_sided(np.concatenate(sums) + self._bias)
 
     def save(self, bundle: Bundle) -> None:
+        """Add the method's files to the bundle."""
         bundle.put_arrays("pairs", keys=self._keys, weights=self._weights, bias=self._bias)
+        save_fold_table(bundle, self._table)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
-        return cls(**bundle.arrays("pairs"))
+        """The method that `save` stored."""
+        return cls(**bundle.arrays("pairs"), table=load_fold_table(bundle))
 
 
 def _best_cost(scores: np.ndarray, same: np.ndarray) -> int:

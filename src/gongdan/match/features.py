@@ -18,9 +18,11 @@ _MOST_TOGETHER = 15
 _STEPS = 12
 
 
-def pair_features(firsts: Sequence[str], seconds: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def pair_features(
+    firsts: Sequence[str], seconds: Sequence[str], table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Every pair's feature keys end to end, and where each pair starts."""
-    return _features(*terms_of(firsts), *terms_of(seconds))
+    return _features(*terms_of(firsts, table), *terms_of(seconds, table))
 
 
 def overlap(firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:

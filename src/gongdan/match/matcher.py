@@ -1,5 +1,6 @@
 """`Matcher`: learns from labelled pairs which questions are the same."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +10,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from gongdan.bundle import Bundle
-from gongdan.errors import InputError
+from gongdan.errors import InputError, StorageError
 from gongdan.files import PathLike
 from gongdan.learning.calibration import sigmoid
 from gongdan.learning.estimator import Estimator
@@ -18,23 +19,36 @@ from gongdan.learning.method_settings import FOR_MATCHERS
 from gongdan.learning.metrics import merit, score_labels
 from gongdan.learning.options import Options, Reuse
 from gongdan.learning.registry import matcher_class
-from gongdan.match.features import overlap
+from gongdan.match.decision import within_rules
+from gongdan.match.differences import WordDifference
 from gongdan.match.pairs import PairMethod, Pairs, as_answers, as_sides, labelled_pairs
 from gongdan.report.attention import Attention
 from gongdan.report.evaluation import Evaluation
 from gongdan.text.folding import bare_forms
 from gongdan.text.identity import pair_fingerprints
 from gongdan.text.inputs import as_rows
-from gongdan.text.questions import THINGS, Question, difference, otherwise_equal, usual_forms
+from gongdan.text.questions import Question, usual_forms
 
 KIND = "matcher"
 ANSWERS = ("different", "same")
 _SAVED = ("slope", "intercept", "threshold", "columns")
-_NEARLY_EQUAL = 0.5  # pairs less alike than this are left to the model
 
 
 class Matcher(Estimator):
-    """Says whether two texts ask the same question. `X` is a list of (text1, text2)."""
+    """Says whether two texts ask the same question. `X` is a list of (text1, text2).
+
+    Args:
+        method: `fast`, `accurate`, or one of the published methods.
+        encoder: A BERT-family encoder's folder or hub name, for the methods that use one.
+        time_budget: The most seconds that training may take.
+        settings: A published method's own, such as `{"epochs": 3}`.
+        seed: The same seed repeats the result.
+
+    Example::
+
+        matcher = Matcher().fit([("怎么交电费", "电费如何缴纳"), ...], [1, ...])
+        matcher.predict([("电机能启动", "电机不能启动")])
+    """
 
     method_: PairMethod
     slope_: float
@@ -61,7 +75,12 @@ class Matcher(Estimator):
         self.seed = seed
 
     def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
-        """Labels may be 1/0, true/false or 是/否; predictions are spelled as they were."""
+        """Learn from labelled pairs. A loaded matcher trains with the options it was saved with.
+
+        Args:
+            X: Pairs of texts.
+            y: 1/0, true/false or 是/否. Predictions are spelled as these were.
+        """
         answers = as_answers(labels := as_rows(y))
         self.fit_pairs(labelled_pairs(*as_sides(X), answers, self.seed))
         spelled = [labels[int(np.argmax(answers == answer))] for answer in (0, 1)]
@@ -78,7 +97,7 @@ class Matcher(Estimator):
         self.method_, held = method.fit(pairs, options)
         seen = pairs if held.trained_on is None else pairs.subset(held.trained_on)
         self.trained_on_ = pair_fingerprints(seen.firsts, seen.seconds)
-        self.harmless_, self.columns_ = _harmless_words(seen), []
+        self.harmless_, self.columns_ = _harmless_words(seen), getattr(self, "columns_", [])
         self.slope_, self.intercept_, self.threshold_ = 3.0, 0.0, 0.5
         self.summary_ = {
             "pairs": len(pairs.same),
@@ -115,18 +134,21 @@ class Matcher(Estimator):
         return self._calibrated(self.method_.scores(firsts, seconds), firsts, seconds)
 
     def predict_proba(self, X: Iterable[Any]) -> np.ndarray:
+        """A row for each pair of `X`: the probabilities of different and same."""
         same = self.probabilities(*as_sides(X))
         return np.column_stack([1 - same, same])
 
     def predict(self, X: Iterable[Any]) -> np.ndarray:
+        """Each pair's label, by `threshold_`."""
         same = self.predict_proba(X)[:, 1] >= self.threshold_
         return self.classes_[same.astype(int)]
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any]) -> Evaluation:
+        """Figures and mistakes on the labelled pairs `X` and `y`, ready for a report."""
         (firsts, seconds), answers = as_sides(X), as_answers(y)
         rows = np.flatnonzero(answers >= 0)
         if len(answers) != len(firsts) or not len(rows):
-            raise InputError("Give a label for each pair; there is nothing to score against.")
+            raise InputError("match.nothing_to_score")
         firsts, seconds = [firsts[row] for row in rows], [seconds[row] for row in rows]
         probabilities = self.probabilities(firsts, seconds)
         same, names = probabilities >= self.threshold_, np.array(ANSWERS)
@@ -138,35 +160,45 @@ class Matcher(Estimator):
         )
 
     def score(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None) -> float:
+        """The accuracy on the labelled pairs `X` and `y`."""
         return float(np.average(self.evaluate(X, y).right, weights=sample_weight))
 
     def attention(self, text1: str, text2: str) -> Attention:
         """Where each layer of `dense-bigru` looks. The shorter text comes first."""
         self._check_fitted()
         if not self.chosen_.get("attention"):
-            raise InputError(
-                "Only a matcher trained with --method dense-bigru, with its attention on, has "
-                "attention maps."
-            )
+            raise InputError("match.no_attention")
         if not all(bare_forms([text1, text2])):
-            raise InputError("Give two texts that each have words.")
+            raise InputError("match.two_texts")
         chance = float(self.probabilities([text1], [text2])[0])
         maps = cast(Any, self.method_).attention(text1, text2)
         return Attention(maps[0], maps[1], maps[2], chance, chance >= self.threshold_)
 
     def save(self, folder: PathLike) -> None:
+        """Write the matcher, with its training options, to a new folder or an earlier matcher's."""
         self.put(Bundle(KIND)).save(folder)
 
     @classmethod
     def load(cls, folder: PathLike) -> Self:
+        """The matcher that `save` wrote to `folder`."""
         return cls.take(Bundle.load(folder, KIND))
+
+    @staticmethod
+    def saved_options(folder: Path) -> tuple[dict[str, Any], list[str]]:
+        """The arguments and columns of the matcher in a folder; none if there is no whole one."""
+        try:
+            state = Bundle.load(folder, KIND).json(KIND)
+        except StorageError:
+            return {}, []
+        settings = state["settings"]
+        return state.get("options", {}) | {"method": settings["method"]}, settings["columns"]
 
     def put(self, bundle: Bundle) -> Bundle:
         """Add the matcher's files to a bundle, which may be a case base's."""
         self._check_fitted()
         settings = {name: getattr(self, f"{name}_") for name in _SAVED} | {"method": self.method}
         state = {"settings": settings, "summary": self.summary_, "harmless": sorted(self.harmless_)}
-        bundle.put_json(KIND, state)
+        bundle.put_json(KIND, state | {"options": self._options()})
         bundle.put_arrays("trained-on", fingerprints=self.trained_on_)
         self.method_.save(bundle)
         return bundle
@@ -175,26 +207,25 @@ class Matcher(Estimator):
     def take(cls, bundle: Bundle) -> Self:
         """The matcher that `put` stored."""
         state = bundle.json(KIND)
-        loaded = cls(state["settings"]["method"])
+        loaded = cls(state["settings"]["method"], **state.get("options", {}))
         vars(loaded).update({f"{name}_": state["settings"][name] for name in _SAVED})
         loaded.method_ = matcher_class(loaded.method).load(bundle)
         loaded.trained_on_ = bundle.arrays("trained-on")["fingerprints"]
         loaded.harmless_, loaded.summary_ = frozenset(state["harmless"]), state["summary"]
         return loaded
 
+    def _options(self) -> dict[str, Any]:
+        settings = self.settings and json.loads(json.dumps(dict(self.settings), default=str))
+        kept = {"encoder": lasting_name(self.encoder), "settings": settings}
+        return kept | {"time_budget": self.time_budget, "seed": int(self.seed)}
+
     def _calibrated(
         self, scores: np.ndarray, firsts: Sequence[str], seconds: Sequence[str]
     ) -> np.ndarray:
         margins = (scores[:, 1] - scores[:, 0]).astype(np.float64)
         probabilities = sigmoid(self.slope_ * margins + self.intercept_)
-        # Labelled pairs hold too few that differ in just one thing for a model to learn them.
-        alike = overlap(firsts, seconds)
-        for row in np.flatnonzero(alike >= _NEARLY_EQUAL).tolist():
-            first, second = map(Question, usual_forms([firsts[row], seconds[row]]))
-            if otherwise_equal(first, second) and difference(first, second, self.harmless_, THINGS):
-                probabilities[row] = min(probabilities[row], 0.9 * self.threshold_)
-            elif first.bare and first.bare == second.bare:
-                probabilities[row] = 1
+        ceiling = 0.9 * self.threshold_
+        probabilities = within_rules(probabilities, firsts, seconds, ceiling, self.harmless_)
         worded = [
             bool(a and b) for a, b in zip(bare_forms(firsts), bare_forms(seconds), strict=True)
         ]
@@ -206,8 +237,13 @@ def as_matcher(matcher: Matcher | PathLike | None) -> Matcher | None:
     if isinstance(matcher, str | os.PathLike):
         return Matcher.load(matcher)
     if matcher is not None and not (isinstance(matcher, Matcher) and hasattr(matcher, "summary_")):
-        raise InputError("The matcher must be a fitted Matcher or the path of a saved one.")
+        raise InputError("match.not_a_matcher")
     return matcher
+
+
+def lasting_name(encoder: str | Path | None) -> str | None:
+    """A hub name as it is, and a folder so that it is found from any other."""
+    return str(Path(encoder).resolve() if Path(encoder).exists() else encoder) if encoder else None
 
 
 def _best_threshold(probabilities: np.ndarray, same: np.ndarray) -> float:
@@ -221,7 +257,8 @@ def _harmless_words(pairs: Pairs) -> frozenset[str]:
     swapped, in_same = Counter[str](), Counter[str]()
     sides = (map(Question, usual_forms(texts)) for texts in (pairs.firsts, pairs.seconds))
     for first, second, same in zip(*sides, pairs.same.tolist(), strict=True):
-        words = {*first.words_beyond(second), *second.words_beyond(first)}
+        differing = WordDifference.of(first, second)
+        words = {word for word in (*differing.ours, *differing.theirs) if not word.isascii()}
         swapped.update(words)
         in_same.update(words if same else ())
     usual = pairs.same.mean()

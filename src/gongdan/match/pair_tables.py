@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from gongdan.bundle import check_replaceable
 from gongdan.engines.local import Engine, here
 from gongdan.errors import InputError
-from gongdan.match.matcher import Matcher
-from gongdan.match.pairs import as_answers
+from gongdan.match.matcher import KIND, Matcher
+from gongdan.match.pairs import as_answers, labelled_pairs
 from gongdan.tables import roles
 from gongdan.tables.cells import Cell, Record
 from gongdan.tables.columns import Selection, choose
@@ -22,6 +23,8 @@ from gongdan.tables.writer import with_added, write_table
 
 @dataclass(frozen=True)
 class PairColumns:
+    """The two text columns of a table of pairs."""
+
     first: Selection
     second: Selection
 
@@ -33,11 +36,17 @@ class PairColumns:
         text2: str | None = None,
         remembered: Sequence[str] = (),
     ) -> Self:
+        """The columns that are named, else those remembered, else those with the usual names."""
         first = choose(table, roles.TEXT1, text1, remembered=remembered[:1])
         second = choose(table, roles.TEXT2, text2, remembered=remembered[1:2])
         if first.positions == second.positions:
-            raise InputError("--text1 and --text2 are the same column. Name different columns.")
+            raise InputError("match.same_column")
         return cls(first, second)
+
+    def labelled_rows(self, label: str | None = None) -> list[tuple[str, str, int]]:
+        """The rows that have a label, as `CaseBase.fit` takes them."""
+        firsts, seconds, answers, _ = self.labelled(label)
+        return [row for row in zip(firsts, seconds, answers.tolist(), strict=True) if row[2] >= 0]
 
     def labelled(
         self, label: str | None = None, remembered: Sequence[str] = ()
@@ -50,9 +59,36 @@ class PairColumns:
         return self.first.texts(records), self.second.texts(records), answers, names + labels.names
 
 
+def train_matcher_on(
+    table: Table,
+    folder: Path,
+    text1: str | None = None,
+    text2: str | None = None,
+    label: str | None = None,
+    **options: Any,
+) -> tuple[Matcher, int]:
+    """Train a matcher and save it. Returns it, and how many rows had no label or text.
+
+    A matcher that is in the folder already lends its columns, and each of `Matcher`'s options that
+    is None here. Its settings belong to its method, and go when that changes.
+    """
+    check_replaceable(folder, KIND)
+    kept, remembered = Matcher.saved_options(folder)
+    given = {name: value for name, value in options.items() if value is not None}
+    settings = given.pop("settings", {})
+    if given.get("method") in (None, kept.get("method")):
+        settings = (kept.get("settings") or {}) | settings
+    matcher = Matcher(**kept | given | {"settings": settings})
+    columns = PairColumns.of(table, text1, text2, remembered)
+    firsts, seconds, answers, matcher.columns_ = columns.labelled(label, remembered)
+    matcher.fit_pairs(labelled_pairs(firsts, seconds, answers, matcher.seed)).save(folder)
+    return matcher, len(answers) - matcher.summary_["pairs"]
+
+
 def match_table(
     matcher: Matcher, columns: PairColumns, output: Path, engine: Engine = here
 ) -> Counter[str]:
+    """Write the table with `score` and `duplicate`. Returns counts of pairs and duplicates."""
     table, counts = columns.first.table, Counter(pairs=0, duplicates=0)
 
     def rows() -> Iterator[list[Cell]]:

@@ -29,6 +29,7 @@ class Pairs:
     splits: list[Split]
 
     def subset(self, rows: np.ndarray) -> "Pairs":
+        """These rows, with no splits."""
         firsts, seconds = ([side[row] for row in rows] for side in (self.firsts, self.seconds))
         return Pairs(firsts, seconds, self.same[rows], self.questions[:, rows], [])
 
@@ -52,11 +53,13 @@ class Pairs:
         return connected_components(self.graph(self.same == 1))[1][self.questions]
 
 
-def shorter_first(firsts: Sequence[str], seconds: Sequence[str]) -> list[list[str]]:
+def shorter_first(
+    firsts: Sequence[str], seconds: Sequence[str], table: np.ndarray | None = None
+) -> list[list[str]]:
     """Folded pairs, so that the order in which the texts were given cannot matter."""
     return [
         sorted(pair, key=lambda text: (len(text), text))
-        for pair in zip(tidy_all(firsts), tidy_all(seconds), strict=True)
+        for pair in zip(tidy_all(firsts, table), tidy_all(seconds, table), strict=True)
     ]
 
 
@@ -68,16 +71,18 @@ class PairMethod(Saved, Protocol):
         """Fail at once if training could not finish."""
 
     @classmethod
-    def fit(cls, pairs: Pairs, options: Options) -> tuple[Self, HeldOut]: ...
+    def fit(cls, pairs: Pairs, options: Options) -> tuple[Self, HeldOut]:
+        """The fitted method, and its scores for pairs that it did not train on."""
 
     def scores(self, firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
         """As `two_sided` gives them."""
 
 
 def as_sides(pairs: Iterable[Any]) -> tuple[list[str], list[str]]:
+    """The first texts and the second texts."""
     rows = as_rows(pairs)
     if not all(isinstance(row, list | tuple) and len(row) == 2 for row in rows):
-        raise InputError("Expected a list of pairs, each of two texts: [(text1, text2), ...].")
+        raise InputError("match.not_pairs")
     return as_texts([row[0] for row in rows]), as_texts([row[1] for row in rows])
 
 
@@ -87,10 +92,8 @@ def as_answers(labels: Iterable[Any], row_numbers: Sequence[int] | None = None) 
     for position, label in enumerate(as_rows(labels)):
         answer = -1 if is_missing(label) else as_yes_no(label)
         if answer is None:
-            raise InputError(
-                f"Row {row_numbers[position] if row_numbers else position + 1} has the label "
-                f"'{as_text(label)}', which is neither yes nor no. Use 1/0, true/false or 是/否."
-            )
+            row = row_numbers[position] if row_numbers else position + 1
+            raise InputError("match.odd_label", row=row, label=as_text(label))
         answers.append(answer)
     return np.array(answers, np.int64)
 
@@ -98,23 +101,24 @@ def as_answers(labels: Iterable[Any], row_numbers: Sequence[int] | None = None) 
 def labelled_pairs(firsts: list[str], seconds: list[str], answers: np.ndarray, seed: int) -> Pairs:
     """The pairs that have a label and two texts, with their splits."""
     if len(answers) != len(firsts):
-        raise InputError(f"There are {len(firsts)} pairs and {len(answers)} labels.")
+        raise InputError("match.label_count", pairs=len(firsts), labels=len(answers))
     number = {"": 0}
     sides = [
         [number.setdefault(text, len(number)) for text in bare_forms(s)] for s in (firsts, seconds)
     ]
     questions = np.array(sides, np.int64).reshape(2, -1)
     usable = np.flatnonzero((answers >= 0) & questions.all(axis=0))
-    if len(set(answers[usable])) < 2:
-        found = "No row has two texts and a label"
-        if len(usable):
-            label = "yes" if answers[usable[0]] else "no"
-            found = f"Every pair, from the first row to the last, is labelled {label}"
-        raise InputError(f"{found}. Training needs both same and different pairs.")
+    if not len(usable):
+        raise InputError("match.no_pairs")
+    if answers[usable].all():
+        raise InputError("match.all_same")
+    if not answers[usable].any():
+        raise InputError("match.all_different")
     return with_splits(Pairs(firsts, seconds, answers, questions, []).subset(usable), seed)
 
 
 def with_splits(pairs: Pairs, seed: int, count: int = _FOLDS) -> Pairs:
+    """The pairs with folds for cross-validation."""
     folds = np.array_split(_related_together(pairs, seed), min(count, len(pairs.same)))
     splits = [pairs.holding_out(test) for test in folds]
     return replace(pairs, splits=[split for split in splits if len(split.train)])

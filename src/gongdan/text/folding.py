@@ -23,6 +23,15 @@ _INVISIBLES = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"
 # Taiwan writes 著 for 着, which OpenCC's t2s leaves alone; dashes vary inside codes.
 _ALSO_SAME = {"著": "着", **dict.fromkeys("‐‑‒–—−", "-")}
 
+# Text copied from a PDF has radicals for the characters that they look like, and NFKC leaves
+# those of the CJK Radicals Supplement alone. Each radical is followed by its character.
+_RADICALS = (
+    "⺁厂⺇几⺊卜⺌小⺍小⺎兀⺏尣⺐尢⺒巳⺓幺⺕彐⺘扌⺙攵⺛旡⺜日⺝月⺞歹⺠民⺡氵⺢氺⺣灬⺤爫⺦丬⺧牛"
+    "⺨犭⺩王⺪疋⺫目⺬示⺭礻⺮竹⺯糹⺰纟⺶羊⺷羊⺺肀⺻聿⺼肉⺽臼⺾艹⻁虎⻂衤⻃西⻄西⻅见⻆角⻇角⻈讠"
+    "⻉贝⻊足⻋车⻌辶⻏阝⻐钅⻑长⻒长⻓长⻔门⻖阝⻗雨⻘青⻙韦⻚页⻛风⻜飞⻝食⻞食⻟食⻠饣⻡首⻢马⻣骨"
+    "⻤鬼⻥鱼⻦鸟⻧卤⻨麦⻩黄⻪黾⻫齐⻬齐⻭齿⻮齿⻯龙⻰龙⻱龟⻲龟⻳龟⼾户戶户"
+)
+
 
 def _code_points(text: str) -> np.ndarray:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype=np.uint32)
@@ -35,7 +44,12 @@ def _text(codes: np.ndarray) -> str:
 @cache
 def fold_table() -> np.ndarray:
     """For every code point, its folded form and its kind."""
-    return _format_2_table()
+    table = _format_2_table().copy()
+    radicals, characters = _code_points(_RADICALS[::2]), _code_points(_RADICALS[1::2])
+    table[radicals] = table[characters]
+    for code in (*range(0xF900, 0xFB00), *range(0x2F800, 0x2FA1E)):  # compatibility ideographs
+        table[code] = table[ord(unicodedata.normalize("NFKC", chr(code)))]
+    return table
 
 
 def save_fold_table(bundle: Bundle, table: np.ndarray) -> None:
@@ -54,6 +68,11 @@ def load_fold_table(bundle: Bundle) -> np.ndarray:
     runs = bundle.arrays("folding")
     differences = np.repeat(runs["differences"], runs["lengths"])
     return differences ^ np.arange(len(differences), dtype=np.uint32)
+
+
+def lasting_fold_table() -> np.ndarray:
+    """A table that no version changes, for what is stored without one."""
+    return _format_2_table()
 
 
 @cache
@@ -93,12 +112,13 @@ def tidy(text: str, table: np.ndarray | None = None) -> str:
 
 
 def tidy_all(texts: Sequence[str], table: np.ndarray | None = None) -> list[str]:
+    """`tidy` for each text."""
     return [" ".join(text.split()) for text in kinds_below(texts, INVISIBLE, table)]
 
 
-def bare_forms(texts: Sequence[str]) -> list[str]:
+def bare_forms(texts: Sequence[str], table: np.ndarray | None = None) -> list[str]:
     """Only the folded letters and digits: equal for texts that are repeats of each other."""
-    return kinds_below(texts, MARK)
+    return kinds_below(texts, MARK, table)
 
 
 def kinds_below(texts: Sequence[str], kind: int, table: np.ndarray | None = None) -> list[str]:

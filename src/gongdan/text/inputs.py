@@ -11,7 +11,7 @@ Token = TypeVar("Token")
 def as_texts(values: Iterable[Any]) -> list[str]:
     """A list of strings from a list, array or column. None and NaN are empty texts."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise InputError("Expected a list of texts. Put a single text in a list: [text].")
+        raise InputError("text.not_texts")
     texts = _as_list(values)
     if set(map(type, texts)) <= {str}:
         return texts
@@ -21,11 +21,12 @@ def as_texts(values: Iterable[Any]) -> list[str]:
 def as_rows(values: Iterable[Any]) -> list[Any]:
     """A list of rows from a list, an array or a data frame."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-        raise InputError(f"Expected a list, not {type(values).__name__}.")
+        raise InputError("text.not_a_list", kind=type(values).__name__)
     return _as_list(values)
 
 
 def is_missing(value: object) -> bool:
+    """Whether a cell is blank, None or one of pandas' missing values."""
     if isinstance(value, str):
         return not value.strip()
     return value is None or str(value) in ("nan", "<NA>", "NaT")
@@ -41,7 +42,7 @@ def _as_text(value: object) -> str:
     if isinstance(value, list | tuple):
         return "\n".join(filter(None, map(_as_text, value)))
     if isinstance(value, bytes | dict):
-        raise InputError(f"A text must be a string, not {type(value).__name__}.")
+        raise InputError("text.not_a_string", kind=type(value).__name__)
     return "" if is_missing(value) else str(value)
 
 

@@ -1,61 +1,91 @@
-"""Facts about how questions are put in Chinese. All patterns apply to folded text."""
+"""How questions are put in Chinese.
+
+The patterns apply to folded texts, a line each, and never match across lines. Every repeat in them
+is bounded or anchored, so that their time is linear in the text.
+"""
 
 import re
+from collections.abc import Iterable
 
-PLEASANTRIES = re.compile(
-    r"[你您]们?好(?![像多几久])|大家好|(?:早上|上午|中午|下午|晚上)好|早安|晚安|哈喽|嗨|再见|拜拜"
-    r"|(?<![a-z])(?:hello|hi|hey|thanks|thank you|ok)(?![a-z])"
-    r"|(?:非常)?(?:谢谢|多谢|感谢)[你您]?了?|辛苦了|打扰(?:一下|了)|不好意思"
-    r"|(?:我想|麻烦|想)?(?:请问|请教|咨询一下|问一下|问下)(?:一下|下)?|麻烦[你您]了?|请(?=[帮告尽])"
-    r"|(?:客户|用户|市民)(?:来电)?(?:反映|反馈|咨询|表示|称)|请(?:尽快|及时)?(?:核实|处理|回电|回复)+"
-    r"|(?<!\w)(?:[有还]?(?:人?在|人)[吗么不嘛]|在不在|好的|收到|[嗯哦喂亲]+|师傅|老师|专家|客服|医生)(?!\w)"
+from gongdan.text.negation import NEGATIONS
+from gongdan.text.word_lists import usual_words, word_list
+
+NUMERALS = "零〇一二两三四五六七八九十百千万半"
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for the longest of the words. A Latin one must not be part of a longer one."""
+    escaped = (
+        f"{re.escape(word)}(?<![a-z].{{{len(word)}}})(?![a-z])"
+        if word.isascii()
+        else re.escape(word)
+        for word in sorted(words, key=len, reverse=True)
+    )
+    return f"(?:{'|'.join(escaped)})"
+
+
+def _starting_with(characters: Iterable[str], pattern: str) -> re.Pattern[str]:
+    """The same pattern, several times quicker: most places fail at one look."""
+    return re.compile(f"(?=[{re.escape(''.join(characters))}])(?:{pattern})", re.MULTILINE)
+
+
+_PLEASANT, _ASIDES = word_list("pleasantries"), word_list("asides")
+PLEASANTRIES = _starting_with(
+    {word[0] for word in _PLEASANT + _ASIDES} | set("你您t我想麻请咨问客用市嗯哦喂亲"),
+    rf"[你您]们?好(?![像多几久])|thank you|{any_of(_PLEASANT)}(?:(?<=谢)[你您]?了?)?"
+    r"|(?:我想|麻烦|想)?(?:请问|请教|咨询一下|问一下|问下)(?:一下|下)?|请(?=[帮告])"
+    r"|(?:客户|用户|市民)(?:来电)?(?:反映|反馈|咨询|表示|称)"
+    r"|请(?:尽快|及时)?(?:核实|处理|回电|回复){1,4}|请(?=尽)"
+    rf"|(?<!\w)(?:{any_of(_ASIDES)}|[嗯哦喂亲]{{1,6}})(?!\w)",
 )
+_ADDRESSEES = word_list("addressees")
+ADDRESSEE = _starting_with({w[0] for w in _ADDRESSEES}, rf"(?<!\w){any_of(_ADDRESSEES)}(?!\w)")
+
+_PHONE = r"(?:\+?86[- ]?)?(?:1[3-9]\d[- ]?[\d*]{4}[- ]?\d{4}|0\d{2,3}[- ]?\d{7,8})"
+_CONTACT = r"(?:我的?|本人)?(?:联系|回访|来电)?(?:电话|手机|号码|方式)(?:号码?)?[是为:]? ?"
+_DAY = r"(?:(?:20\d\d[-/.年])?[01]?\d[-/月][0-3]?\d[日号]?|20\d\d\.[01]?\d\.[0-3]?\d|[今昨][天日])"
+_CLOCK = (
+    r"(?:[上中下]午|[早晚]上|凌晨)?[0-2]?\d(?::[0-5]\d(?::[0-5]\d)?|[时点](?:[0-5]?\d分?|半)?)"
+    "(?:左右|许)?"
+)
+_MOMENT = f"(?:{_DAY} ?{_CLOCK}|{_CLOCK}|{_DAY})"
+# A time is the call's when the text says so, when it stands alone, or when it stamps the start.
+CALLER_DETAILS = re.compile(
+    rf"(?:{_CONTACT})?(?<![a-z\d]){_PHONE}(?!\d)|{_CONTACT}\d{{7,8}}(?!\d)"
+    rf"|(?:来电|致电|受理|反映|登记)时间[是为:]? ?{_MOMENT}"
+    rf"|(?:客户|用户|市民)?于?(?<!\d){_MOMENT} ?(?:客户|用户|市民)?(?:来电|致电)(?:反映|咨询|称)"
+    rf"|(?<![\w-])(?:{_DAY} ?)?{_CLOCK}(?:来电|致电)?(?![\w~-])|^(?=20\d\d){_DAY} ?{_CLOCK}"
+)
+
 # 能不能, 有没有 and 可不可以 ask a question; they deny nothing. Nor does a closing 没 or 不.
 EITHER_WAY = re.compile(
     r"(\w{1,2})[不没](\1)|是否|(?<=[能可])否|(?:(?<=[了过])没有|(?<=\w\w)[没不])(?=[呢啊呀]?(?:\W|$))|与否"
 )
-PARTICLES = re.compile("[吗呢吧啊呀啦哦嘛哈]|的(?!士)|(?<![不得])了(?!解)|一下")
+PARTICLES = re.compile("[吗呢吧啊呀啦哦嘛哈]|(?<!别)的(?!士)|(?<![不得])了(?!解)|一下")
+USUAL = usual_words("variants")
+VARIANT = re.compile(any_of(USUAL))
 
-_SAME_AS = {
-    "为什么": "为啥 为何 怎么回事 咋回事 什么原因 啥原因 原因是什么 是什么原因 是怎么回事",
-    "怎么": "如何 怎样 怎么样 咋 咋样 该怎么 该如何 应该怎么",
-    "怎么办": "咋办 该怎么办 怎么处理 如何处理 怎么解决 如何解决 怎样处理 怎样解决",
-    "什么": "啥 哪些",
-    "多久": "什么时候 啥时候 何时 多长时间",
-    "哪里": "哪儿 什么地方",
-    "能": "可以 能够",
-    "不能": "无法 没法 不可以",
-    "没": "没有",
-    "交": "缴纳 交纳 缴",
-    "治": "治疗 医治",
-    "修": "维修 修理",
-    "改": "修改 更改 变更",
-    "查": "查询 查看",
-    "换": "更换",
-    "kv": "千伏",
-    "kw": "千瓦",
-    "km": "公里 千米",
-    "kg": "公斤 千克",
-}
-USUAL = {variant: usual for usual, variants in _SAME_AS.items() for variant in variants.split()}
-VARIANT = re.compile("|".join(sorted(USUAL, key=len, reverse=True)))
-
+UNIT_SYMBOLS = usual_words("units")
+_SYMBOLS = {symbol for symbol in UNIT_SYMBOLS.values() if symbol.isascii()}
+# 安 and 升 also begin ordinary words, as in 2安装 and 3升级.
+UNIT = re.compile(
+    rf"(\d) ?({any_of(UNIT_SYMBOLS)}(?!(?<=[安升])[装全级高排卓])|{any_of(_SYMBOLS)}(?!\d))"
+)
 COUNTED = (
-    "小时|分钟|毫克|毫升|kv|kw|km|kg|[天年月日周秒次度元块岁号级档挡期型相楼层栋米吨斤克升倍台个]"
+    "小时|分钟|单元|星期|季度|毫克|毫升|千[伏瓦克米]|公[里斤]"
+    "|[天年月日周秒次度元块岁号级档挡期型相楼层栋幢米吨斤克升倍台个段类线室区缸代孩胎套伏瓦点折]"
 )
-UNIT_GAP = re.compile(r"(?<=\d) (?=(?:k?[vwa]|kva|kwh|[kcm]?m|[km]?g|hz)(?![a-z0-9]))")
+NUMERAL = _starting_with(
+    NUMERALS + "单双",
+    rf"(?<![a-z0-9{NUMERALS}])(?:[{NUMERALS}]{{1,12}}?(?={COUNTED})"
+    rf"|(?:(?<=[第周])|(?<=星期))[{NUMERALS}]{{1,12}})|[单双](?=[相缸])",
+)
 
-# The first branch consumes words that only look like negations.
-NEGATION = re.compile(
-    r"不[错仅但过管论久少锈然同停断]|差不多|无[线论锡功人]|未来|非[常洲]|[淹埋沉]没"
-    r"|(?:[不没无未非勿]|(?<![区特识级类分性个差告鉴辨])别(?![人的墅处])|[停断](?=[电水气网暖])|失败|禁止)"
-    r"(?=[能会]?(.?))"
-)
 # What is being asked for counts as a topic; how it is asked does not.
-ASKED = re.compile("为什么|怎么办|多久|哪里|多少")
+ASKED = re.compile("为什么|怎么|多久|哪里|多少")
 NOT_TOPICS = re.compile(
     "为什么|怎么办?|多久|哪里|多少|什么|需要|应该|知道|问题|情况|方法|办法|东西|时候|现在|进行|出现"
-    "|[不没无未]|[是有能会要想该请我你个]"
+    f"|[{NEGATIONS}]|[是有能会要想该请我你个]"
 )
 # The things on either side of these may change places.
 NO_DIRECTION = re.compile("[和与及或跟同]|还是|或者|以及|怎么|为什么|哪里")

@@ -1,159 +1,136 @@
-"""What makes two similar questions different: a negation, a code, a quantity or the topic."""
+"""A question without its pleasantries, and the facts and words that it states."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations
 
 from gongdan.text import phrasing
 from gongdan.text.folding import tidy_all
+from gongdan.text.identity import without_idle_marks
+from gongdan.text.negation import NEGATION
+from gongdan.text.spelling import with_digits, with_unit_symbols
 from gongdan.text.words import tagged
 
-NEGATION, CODE, QUANTITY, TOPIC = "negation", "code", "quantity", "topic"
-ANY_WORD, THINGS = ("",), ("n", "a", "b", "f", "s", "j")  # as beginnings of jieba's tags
-
-_VALUE = re.compile(r"(?:(?<![a-z0-9一-鿿])-|零下|负)?[a-z0-9]+(?:[-.][a-z0-9]+)*")
-_NUMERAL = re.compile(rf"(?<![a-z0-9])[零一二两三四五六七八九十百千万半]+(?={phrasing.COUNTED})")
-_DIGITS = dict(zip("零一二两三四五六七八九", (0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
-_LONGEST_EXCHANGE = 30
-_POWERS = {"十": 10, "百": 100, "千": 1000}
+_DIGIT, _WORDED = re.compile(r"\d"), re.compile(r"[^\W_]")
+_ABOVE = ">=?|[≥⩾]|大于|高于|超过|多于|不[低少小]于|至少"
+_BELOW = "<=?|[≤⩽]|小于|低于|少于|不[到足满]|不超过|不[高大]于|未满"
+_SYMBOL = "|".join(
+    sorted({s for s in phrasing.UNIT_SYMBOLS.values() if s.isascii()} | {"h"}, key=len)[::-1]
+)
+_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8"}
+_VALUE = re.compile(
+    rf"(?:(?P<above>{_ABOVE})|(?P<below>{_BELOW}))? ?(?P<ordinal>第|周|星期)?"
+    rf"(?:(?P<minus>(?<![a-z\d])-|零下|负)?(?<![a-z\d])(?P<number>\d+(?:\.\d+)?|{'|'.join(_ROMAN)})"
+    rf"(?:(?P<symbol>{_SYMBOL})(?![a-z\d])|(?![a-z\d]|[-.]\d)个?(?P<unit>{phrasing.COUNTED}|%)?)"
+    r"(?:(?P<over>以上)|(?P<under>以[下内]))?"
+    r"|(?P<code>(?:[a-z]{1,3} (?=\d))?[a-z\d]+(?:[-.][a-z\d]+)*(?:\+\+?|#)?))"
+)
+_HAS_VALUE = re.compile(r"[a-z\d]")
+_SAME_UNIT = {"块": "元", "挡": "档", "幢": "栋", "星期": "周", "h": "小时", "层": "楼", "日": "号"}
+_CLAUSE_BREAK = re.compile(r"[,。;:!?、]|(?<![a-z\d]) | (?![a-z\d])")
 # Nouns, verbs, adjectives, positions, times, abbreviations, idioms and unknown words.
 _CONTENT_TAGS = ("n", "v", "a", "b", "f", "s", "t", "j", "l", "i", "x", "z", "g", "m", "q")
 
 
 def usual_forms(texts: Sequence[str]) -> list[str]:
-    """Questions without pleasantries, and with one wording for what has many. A greeting is ""."""
-    forms = dict.fromkeys(texts, "")
-    for given, text in zip(forms, tidy_all(list(forms)), strict=True):
-        text = phrasing.PLEASANTRIES.sub(" ", text.encode("utf-8", "replace").decode("utf-8"))
-        text = phrasing.EITHER_WAY.sub(r"\2", text)
-        text = phrasing.VARIANT.sub(lambda found: phrasing.USUAL[found[0]], text)
-        text = _NUMERAL.sub(lambda found: _as_number(found[0]), text)
-        text = phrasing.PARTICLES.sub("", phrasing.UNIT_GAP.sub("", text))
-        forms[given] = text.strip() if any(map(str.isalnum, text)) else ""
+    """Questions without pleasantries, the caller's phone number or the time of the call, and with
+    one wording for what has many. A greeting is ""."""
+    distinct = list(dict.fromkeys(texts))
+    if not distinct:
+        return []
+    lines = (
+        phrasing.CALLER_DETAILS.sub(" ", line) if _DIGIT.search(line) else line
+        for line in tidy_all(distinct)
+    )
+    text = "\n".join(lines).encode("utf-8", "replace").decode("utf-8")
+    text = phrasing.EITHER_WAY.sub(r"\2", phrasing.PLEASANTRIES.sub(" ", text))
+    text = phrasing.VARIANT.sub(lambda found: phrasing.USUAL[found[0]], text)
+    text = phrasing.PARTICLES.sub("", with_unit_symbols(with_digits(text)))
+    unaddressed = phrasing.ADDRESSEE.sub(" ", text).split("\n")
+    forms = {
+        given: form.strip() if _WORDED.search(form) else _lone_word(given, whole)
+        for given, form, whole in zip(distinct, unaddressed, text.split("\n"), strict=True)
+    }
     return [forms[text] for text in texts]
 
 
-@dataclass
+def _lone_word(given: str, whole: str) -> str:
+    """客服 alone asks for something; 客服，你好 is a greeting."""
+    word = without_idle_marks(whole)
+    return word if len(word) == len(_WORDED.findall(given)) else ""
+
+
+def clauses(form: str) -> list[str]:
+    """The parts of a usual form between its punctuation."""
+    return [clause for clause in _CLAUSE_BREAK.split(form) if clause]
+
+
 class Question:
-    form: str  # from `usual_forms`
+    """One of `usual_forms`. Each part is worked out when it is first read."""
+
+    def __init__(self, form: str) -> None:
+        self.form = form
 
     @cached_property
-    def values(self) -> set[str]:
-        """Codes, numbers with their units, and Latin words."""
-        found = (re.sub("^(零下|负)", "-", value) for value in _VALUE.findall(self.form))
-        return {re.sub(r"(?<=[a-z])-|(?<=\d)\.0+(?!\d)", "", value) for value in found}
+    def exact(self) -> str:
+        """Equal for questions that differ only in punctuation that says nothing."""
+        return without_idle_marks(self.form)
 
     @cached_property
-    def measures(self) -> dict[str, str]:
-        """Each plain number with what it counts: 3天 is not 3年."""
-        return dict(re.findall(rf"(?<![a-z0-9.])([\d.]+)个?({phrasing.COUNTED})", self.form))
+    def characters(self) -> Counter[str]:
+        """How often each character occurs."""
+        return Counter(self.exact)
 
     @cached_property
-    def negated(self) -> set[str]:
-        """The character after each negation."""
-        return {found[1] for found in phrasing.NEGATION.finditer(self.form) if found[1] is not None}
+    def values(self) -> list[tuple[str, str, str]]:
+        """Each number as (unit, number, comparison), and each code as ("code", code, "")."""
+        if not _HAS_VALUE.search(self.form):
+            return []
+        return [_value(found) for found in _VALUE.finditer(self.form)]
 
     @cached_property
-    def bare(self) -> str:
-        return "".join(filter(str.isalnum, self.form))
+    def affirmed(self) -> tuple[str, list[int]]:
+        """The question without its negations, and the places in it where they stood."""
+        text, kept, places, end, length = self.exact, [], [], 0, 0
+        for found in NEGATION.finditer(text):
+            if found[1]:
+                kept.append(text[end : found.start()])
+                length, end = length + len(kept[-1]), found.end()
+                places.append(length)
+        return "".join(kept) + text[end:], places
 
     @cached_property
-    def topic_words(self) -> dict[str, str]:
-        """Each with its tag."""
+    def asks(self) -> set[str]:
+        """What it asks for: why, how, when, where or how much."""
+        return set(phrasing.ASKED.findall(self.form))
+
+    @cached_property
+    def content_words(self) -> dict[str, str]:
+        """Each with its jieba tag."""
+        plain = _VALUE.sub(" ", self.form) if self.values else self.form
         return {
             word: tag
-            for word, tag in tagged(phrasing.NOT_TOPICS.sub(" ", self.form))
-            if tag.startswith(_CONTENT_TAGS) and word.isalpha() and not word.isascii()
-        } | dict.fromkeys(phrasing.ASKED.findall(self.form), "r")
+            for word, tag in tagged(phrasing.NOT_TOPICS.sub(" ", plain))
+            if tag.startswith(_CONTENT_TAGS) and word.isalpha()
+        }
 
     @cached_property
     def is_vague(self) -> bool:
-        return sum(len(word) for word, tag in self.topic_words.items() if tag != "r") <= 4
+        """Whether it says as little as 小区停电."""
+        return sum(map(len, self.content_words)) <= 4
 
-    def words_beyond(self, other: "Question", tags: tuple[str, ...] = ANY_WORD) -> list[str]:
-        """The topic words that have a character which the other question lacks."""
-        known = set(other.form).issuperset
-        return [w for w, tag in self.topic_words.items() if not known(w) and tag.startswith(tags)]
-
-
-def difference(
-    first: Question,
-    second: Question,
-    harmless: Collection[str] = (),
-    tags: tuple[str, ...] = ANY_WORD,
-) -> str | None:
-    """The kind of difference that makes these two different questions, if there is one.
-
-    The topic differs when each has a word that the other lacks; extra detail on one side is no
-    difference. `harmless` words are those that labelled rewordings were seen to swap.
-    """
-    if first.form == second.form:
-        return None
-    if kind := plain_difference(first, second):
-        return kind
-    if _exchanged(first.bare, second.bare):
-        return TOPIC
-    beyond = (one.words_beyond(other, tags) for one, other in ((first, second), (second, first)))
-    return TOPIC if all(any(word not in harmless for word in words) for words in beyond) else None
+    def might_reword(self, other: "Question") -> bool:
+        """A quick test that most pairs fail: the other has some of each of our content words."""
+        return not any(map(other.characters.keys().isdisjoint, self.content_words))
 
 
-def otherwise_equal(first: Question, second: Question) -> bool:
-    """Whether nothing differs but negations, codes, quantities and swapped words."""
-    ours, theirs = first.words_beyond(second), second.words_beyond(first)
-    swapped = "".join(ours + theirs) if len(ours) == len(theirs) else ""
-    differing = set(first.bare) ^ set(second.bare)
-    return all(c.isascii() or c in swapped or c in "不没无未非" for c in differing)
-
-
-def plain_difference(first: Question, second: Question) -> str | None:
-    """A difference in a code, a quantity or a negation."""
-    only_first, only_second = first.values - second.values, second.values - first.values
-    if any(re.search(r"[a-z]\d", value) for value in only_first | only_second):
-        return CODE
-    if only_first and only_second:
-        return QUANTITY if any(map(str.isdigit, "".join(only_first | only_second))) else CODE
-    if any(second.measures.get(number, unit) != unit for number, unit in first.measures.items()):
-        return QUANTITY
-    fewer, more = sorted((first, second), key=lambda question: len(question.negated))
-    if more.negated and not fewer.negated:
-        return NEGATION
-    # Both negate something; 启动不了 and 不能启动 only do it in different places.
-    if _denies(more, fewer) and (len(more.negated) > len(fewer.negated) or _denies(fewer, more)):
-        return NEGATION
-    return None
-
-
-def _denies(first: Question, second: Question) -> bool:
-    """Whether the first negates something that the second states."""
-    return any(c.isalnum() and c in second.form for c in first.negated - second.negated)
-
-
-def _exchanged(first: str, second: str) -> bool:
-    """Whether two things have changed places, as in 微信转银行卡 and 银行卡转微信."""
-    if len(first) != len(second) or sorted(first) != sorted(second):
-        return False
-    differing = [place for place in range(len(first)) if first[place] != second[place]]
-    if not differing or differing[-1] - differing[0] > _LONGEST_EXCHANGE:
-        return False
-    ours, theirs = (text[differing[0] : differing[-1] + 1] for text in (first, second))
-    return any(
-        theirs == ours[end:] + ours[start:end] + ours[:start]
-        and not phrasing.NO_DIRECTION.fullmatch(ours[start:end])
-        for start, end in combinations(range(1, len(ours)), 2)
-    )
-
-
-def _as_number(numeral: str) -> str:
-    if "半" in numeral:
-        return "0.5" if numeral == "半" else numeral
-    total = section = digits = 0
-    for character in numeral:
-        if character in _DIGITS:
-            digits = 10 * digits + _DIGITS[character]
-        elif character in _POWERS:
-            section, digits = section + (digits or 1) * _POWERS[character], 0
-        else:
-            total, section, digits = total + ((section + digits) or 1) * 10_000, 0, 0
-    return str(total + section + digits)
+def _value(found: re.Match[str]) -> tuple[str, str, str]:
+    if code := found["code"]:
+        return "code", re.sub("[- ]", "", code) if re.search("[a-z]", code) else code, ""
+    number = _ROMAN.get(found["number"], found["number"])
+    number = number.rstrip("0").rstrip(".") if "." in number else number.lstrip("0") or "0"
+    unit = found["symbol"] or found["unit"] or found["ordinal"] or ""
+    above, below = found["above"] or found["over"], found["below"] or found["under"]
+    comparison = ">" if above else "<" if below else ""
+    return _SAME_UNIT.get(unit, unit), "-" * bool(found["minus"]) + number, comparison

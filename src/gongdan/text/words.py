@@ -8,17 +8,20 @@ import rjieba
 
 from gongdan.text.dictionary import Dictionary
 from gongdan.text.folding import tidy
+from gongdan.text.negation import NEGATIONS
 
 NOUN, ADJECTIVE, VERB, OTHER = range(4)
 
 _CODE = re.compile(r"([a-z0-9]+(?:[-.][a-z0-9]+)*)")
-_NEGATION = re.compile("[不没无未非别勿否]")
+_NEGATION = re.compile(f"[{NEGATIONS}勿否]")
 # Particles, interjections, modal words, prepositions and conjunctions.
 _STOP_TAGS = ("u", "e", "y", "p", "c")
 _CLASS_OF_TAG = {"n": NOUN, "j": NOUN, "a": ADJECTIVE, "v": VERB}
 
 
 class Word(NamedTuple):
+    """A folded word with its broad part of speech."""
+
     text: str
     word_class: int
 
@@ -38,7 +41,7 @@ def is_code(word: str) -> bool:
 
 
 def _tagged_around_terms(text: str, dictionary: Dictionary) -> Iterator[tuple[str, str]]:
-    text, start = tidy(text), 0
+    text, start = tidy(text, dictionary.table), 0
     for term in dictionary.pattern.finditer(text):
         yield from tagged(text[start : term.start()])
         yield term[0], "n"

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gongdan.bundle import Bundle
+from gongdan.cases.accurate.contrastive import retrieval_encoder
 from gongdan.cases.accurate.weighting import encoder_weight
 from gongdan.cases.retriever import Corpus, Material
 from gongdan.encoder.runtime import ServedEncoder
-from gongdan.encoder.source import TO_RETRIEVE, encoder_folder
 from gongdan.errors import StorageError
 from gongdan.index.ranking import NO_HIT, Ranking
 from gongdan.learning.options import Options
@@ -32,6 +32,7 @@ class Candidates(NamedTuple):
     ties: np.ndarray
 
     def ranked(self, encoder_weight: float, k: int) -> Ranking:
+        """The best k by the weighted mean of the two scores."""
         mixed = (1 - encoder_weight) * self.lexical + encoder_weight * (1 + self.cosines) / 2
         related = (self.lexical > 0) | (self.cosines >= _LEAST_COSINE_ALONE)
         mixed = (mixed * (related & (self.positions != NO_HIT))).astype(np.float32)
@@ -42,14 +43,14 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True)
 class HybridRetriever:
+    """Scores a case by a weighted mean of BM25 and an encoder's cosine."""
+
     encoder: ServedEncoder
     encoder_weight: float
 
     @classmethod
     def fit(cls, material: Material, options: Options) -> tuple[Self, dict[str, Any]]:
-        encoder_folder(options.encoder or TO_RETRIEVE)  # fails before torch is imported
-        from gongdan.cases.accurate.contrastive import retrieval_encoder
-
+        """Build or tune the encoder, and choose its weight."""
         encoder = retrieval_encoder(material.texts, material.train, options)
         weight = encoder_weight(cls(encoder, 0), material, options.seed)
         return cls(encoder, weight), {"encoder_weight": round(weight, 2)}
@@ -60,31 +61,31 @@ class HybridRetriever:
 
     def vectors(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors; a long text's is the mean over its windows."""
-        pieces, starts = self.encoder.tokens.windows(texts)
-        outputs = self.encoder.run(pieces)
-        sums = np.add.reduceat(outputs, starts[:-1]) if len(texts) else outputs
-        return sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
+        return self.encoder.vectors(texts)
 
     def encode(self, texts: Sequence[str]) -> list[bytes]:
+        """Each text's vector, after the fingerprint of the encoder that made it."""
         return [
             self._fingerprint + vector.tobytes() for vector in self.vectors(texts).astype("<f2")
         ]
 
     def gather(self, codes: Sequence[bytes]) -> np.ndarray:
+        """The stored vectors as a matrix."""
         if any(code and not code.startswith(self._fingerprint) for code in codes):
-            raise StorageError(
-                "The base holds vectors from another encoder than its own. "
-                "Run `gongdan cases fit BASE --method accurate` to encode every case again."
-            )
+            raise StorageError("cases.other_encoder")
         nothing = bytes(2 * self.encoder.width)
         vectors = np.frombuffer(b"".join(code[4:] or nothing for code in codes), "<f2")
         return vectors.reshape(len(codes), self.encoder.width).astype(np.float32)
 
-    def candidates(self, corpus: Corpus, texts: Sequence[str], k: int) -> Candidates:
+    def candidates(
+        self, corpus: Corpus, texts: Sequence[str], k: int, vectors: np.ndarray | None = None
+    ) -> Candidates:
+        """The best cases of each side. `vectors` are the texts' own, if they are known already."""
         each = min(max(k, _CANDIDATES), len(corpus.allowed))
         by_words = corpus.lexical.search(texts, each, corpus.allowed).positions
         positions = np.hstack([by_words, by_words])
-        vectors, cosines = self.vectors(texts), np.zeros(positions.shape, np.float32)
+        vectors = self.vectors(texts) if vectors is None else vectors
+        cosines = np.zeros(positions.shape, np.float32)
         step = max(1, _COSINES_AT_ONCE // len(corpus.allowed))
         for start in range(0, len(texts), step):
             rows = slice(start, start + step)
@@ -100,20 +101,29 @@ class HybridRetriever:
         return Candidates(positions, lexical, cosines, corpus.ties[positions])
 
     def search(self, corpus: Corpus, texts: Sequence[str], k: int) -> Ranking:
+        """Each text's best k allowed cases."""
         if not corpus.allowed.any():
             return Ranking.empty(len(texts), k)
-        ranking = self.candidates(corpus, texts, k).ranked(self.encoder_weight, k)
+        found = self.candidates(corpus, texts, k)
+        ranking = found.ranked(self.encoder_weight, k)
+        if corpus.relevant_only:
+            by_words = corpus.lexical.search(texts, 1, corpus.allowed, relevant_only=True)
+            unlike = found.cosines.max(axis=1) < _LEAST_COSINE_ALONE
+            ranking.positions[unlike & (by_words.positions[:, 0] == NO_HIT)] = NO_HIT
         ranking.positions[[not bare_form for bare_form in bare_forms(texts)]] = NO_HIT
         return ranking
 
     def explain(self, query: str, text: str) -> dict[str, Any]:
+        """The encoder's cosine and its weight."""
         first, second = self.vectors([query, text])
         return {"cosine": float(first @ second), "encoder_weight": self.encoder_weight}
 
     def save(self, bundle: Bundle) -> None:
+        """Add the encoder and its weight to the bundle."""
         self.encoder.save(bundle, "retriever")
         bundle.put_json("mix", {"encoder_weight": self.encoder_weight})
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
+        """The retriever that `save` stored."""
         return cls(ServedEncoder.load(bundle, "retriever"), **bundle.json("mix"))

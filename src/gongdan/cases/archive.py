@@ -1,0 +1,205 @@
+"""A base's stored wordings as evidence of what a new question means."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from gongdan.cases.accurate.hybrid import HybridRetriever
+from gongdan.cases.block import NO_ANSWER
+from gongdan.cases.retriever import Corpus
+from gongdan.cases.view import BaseView
+from gongdan.index.ranking import NO_HIT, Ranking
+from gongdan.index.terms import terms_of
+from gongdan.kernels.hash_table import number_keys
+from gongdan.match.neighbourhood import Assessment, Neighbourhood, TermRows, assess, distinct_terms
+from gongdan.text.questions import Question, clauses, usual_forms
+
+NEIGHBOURS = 32
+_ANSWERS = 8  # of the nearest classes, whose own words join the wordings
+_ANSWER_CHARACTERS = 60
+_PAIR_WEIGHT = 0.7
+_SAMPLE = 300
+_FEWEST_FOR_A_TEMPLATE = 5
+_MOST_KEPT = 200_000
+
+
+@dataclass(frozen=True)
+class Template:
+    """The clauses and words that most of a base's questions share, whatever their answer."""
+
+    clauses: frozenset[str] = frozenset()
+    words: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, view: BaseView) -> Self:
+        """From a sample with one case for each answer."""
+        positions = sampled(view, np.flatnonzero(view.everything.allowed), _SAMPLE)
+        keys = view.answer_keys[positions].tolist()
+        each = {key or at: at for key, at in zip(keys, positions.tolist(), strict=True)}
+        forms = set(
+            usual_forms(view.dictionary.unify([view.record(at)[1] for at in each.values()]))
+        )
+        if len(forms) < _FEWEST_FOR_A_TEMPLATE:
+            return cls()
+        counts = Counter(clause for form in forms for clause in set(clauses(form)))
+        shared = frozenset(clause for clause, n in counts.items() if 2 * n > len(forms))
+        rest = [cls(shared).removed(form)[:200] for form in forms]
+        counts = Counter(word for form in rest for word in Question(form).content_words)
+        return cls(shared, frozenset(word for word, n in counts.items() if n > 0.8 * len(forms)))
+
+    def removed(self, form: str) -> str:
+        """The form without the template's clauses, unless it has no others."""
+        if not self.clauses or self.clauses.isdisjoint(own := clauses(form)):
+            return form
+        return ",".join(clause for clause in own if clause not in self.clauses) or form
+
+
+def sampled(view: BaseView, positions: np.ndarray, count: int) -> np.ndarray:
+    """The same few of the positions, in whichever order their cases were added."""
+    ties = view.everything.ties[positions]
+    few = np.argpartition(ties, count)[:count] if len(ties) > count else np.arange(len(ties))
+    return positions[few[np.argsort(ties[few])]]
+
+
+@dataclass
+class Archive:
+    """Compares questions with a view's cases. What it has worked out outlives the view."""
+
+    view: BaseView
+    template: Template
+    _forms: dict[str, str] = field(default_factory=dict)
+    _answer_vectors: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def forms(self, texts: Sequence[str]) -> list[str]:
+        """The texts' usual forms, in the base's own terms and without its template."""
+        forms = usual_forms(self.view.dictionary.unify(texts))
+        return [*map(self.template.removed, forms)] if self.template.clauses else forms
+
+    def stored_forms(self, texts: Sequence[str]) -> list[str]:
+        """`forms` for texts that will be met again."""
+        known = self._forms = self._forms if len(self._forms) < _MOST_KEPT else {}
+        if new := [text for text in texts if text not in known]:
+            known.update(zip(new, self.forms(new), strict=True))
+        return [known[text] for text in texts]
+
+    def forms_at(self, positions: np.ndarray) -> list[list[str]]:
+        """The forms of the cases in each row; "" for NO_HIT."""
+        distinct = [at for at in np.unique(positions).tolist() if at != NO_HIT]
+        forms = self.stored_forms([self.view.record(at)[1] for at in distinct])
+        form_at = dict(zip(distinct, forms, strict=True)) | {NO_HIT: ""}
+        return [[*map(form_at.__getitem__, row)] for row in positions.tolist()]
+
+    @cached_property
+    def idle_words(self) -> frozenset[str]:
+        """Words that make no difference between two of this base's questions."""
+        return self.template.words
+
+    @property
+    def encoder(self) -> HybridRetriever | None:
+        """The base's retriever, if it has vectors."""
+        retriever = self.view.fitted.retriever
+        return retriever if isinstance(retriever, HybridRetriever) else None
+
+    def vectors(self, texts: Sequence[str]) -> np.ndarray | None:
+        """The encoder's vectors of new texts, if there is an encoder."""
+        return self.encoder.vectors(self.view.dictionary.unify(texts)) if self.encoder else None
+
+    def stored_vectors(self, positions: np.ndarray) -> np.ndarray:
+        """The encoder's vectors of these cases."""
+        main, tail = self.view.everything.gathered
+        vectors, early = np.empty((len(positions), main.shape[1]), "f4"), positions < len(main)
+        vectors[early], vectors[~early] = (
+            main[positions[early]],
+            tail[positions[~early] - len(main)],
+        )
+        return vectors
+
+    def neighbours(
+        self, corpus: Corpus, texts: Sequence[str], k: int, vectors: np.ndarray | None
+    ) -> Ranking:
+        """Each text's k nearest allowed cases."""
+        unified, retriever = self.view.dictionary.unify(texts), self.view.fitted.retriever
+        if not (retriever and corpus.allowed.any()):
+            filtered = corpus is not self.view.everything
+            return corpus.lexical.search(unified, k, corpus.allowed if filtered else None)
+        if encoder := self.encoder:
+            found = encoder.candidates(corpus, unified, k, vectors).ranked(
+                encoder.encoder_weight, k
+            )
+        else:
+            found = retriever.search(corpus, unified, k)
+        ranking, width = Ranking.empty(len(texts), k), found.positions.shape[1]
+        ranking.positions[:, :width], ranking.scores[:, :width] = found
+        return ranking
+
+    def assess(
+        self,
+        forms: Sequence[str],
+        positions: np.ndarray,
+        vectors: np.ndarray | None,
+        held: np.ndarray | None = None,
+    ) -> Assessment:
+        """Weigh NEIGHBOURS positions for each form.
+
+        In a rehearsal, `held` is each form's own answer key: that answer has one wording less.
+        """
+        unused = positions == NO_HIT
+        distinct, texts = np.unique(np.maximum(positions, 0), return_inverse=True)
+        records = [*map(self.view.record, distinct.tolist())]
+        keys = self.view.answer_keys[distinct]
+        sizes = self.view.wordings(keys)
+        # Classes are numbered by their first text, and an answer's own text has a row after all.
+        _, first, classes = np.unique(
+            np.where(keys == NO_ANSWER, distinct + 1, keys), return_index=True, return_inverse=True
+        )
+        shared = np.flatnonzero(sizes[first] > 1)
+        answers = [records[at][2][:_ANSWER_CHARACTERS] for at in first[shared].tolist()]
+        answer_rows = np.full(len(first) + 1, NO_HIT)
+        answer_rows[shared] = len(records) + np.arange(len(shared))
+
+        near_classes = np.where(unused, NO_HIT, classes[texts])
+        leading = _first_distinct(near_classes, _ANSWERS)
+        near = Neighbourhood(
+            len(records) + len(answers) + np.arange(len(forms)),
+            np.hstack([np.where(unused, NO_HIT, texts), answer_rows[leading]]),
+            np.hstack([near_classes, leading]),
+            np.hstack(
+                [
+                    np.maximum(
+                        sizes[texts] - (held is not None and keys[texts] == held[:, None]), 1
+                    ),
+                    np.zeros_like(leading),
+                ]
+            ),
+        )
+        stored = self.stored_forms([record[1] for record in records] + answers)
+        if vectors is not None:
+            vectors = np.vstack(
+                [self.stored_vectors(distinct), *self._vectors_of(answers), vectors]
+            )
+        return assess(self._term_rows([*stored, *forms]), near, vectors)
+
+    def _vectors_of(self, answers: list[str]) -> list[np.ndarray]:
+        known = self._answer_vectors
+        if self.encoder and (new := [answer for answer in answers if answer not in known]):
+            known.update(zip(new, self.encoder.vectors(new), strict=True))
+        return [known[answer] for answer in answers]
+
+    def _term_rows(self, forms: Sequence[str]) -> TermRows:
+        keys, starts = terms_of(forms)
+        distinct, numbers = number_keys(keys)
+        # A rehearsed question is in the base and a new one is not, so rare terms all weigh alike.
+        weights = self.view.everything.lexical.rarities(distinct, fewest=2)
+        weights[distinct < 0] *= _PAIR_WEIGHT
+        return TermRows(*distinct_terms(numbers, starts, len(distinct)), weights, distinct > 0)
+
+
+def _first_distinct(values: np.ndarray, count: int) -> np.ndarray:
+    """Each row's first few distinct values, filled up with NO_HIT."""
+    repeated = np.tril(values[:, :, None] == values[:, None, :], -1).any(axis=2)
+    order = np.argsort(repeated, axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(np.where(repeated, NO_HIT, values), order, 1)
