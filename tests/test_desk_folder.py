@@ -11,7 +11,7 @@ import pytest
 from conftest import tickets
 from databases import PASSWORD
 from desks import desk, ended, keep, predicted, quick_jobs, result, trained, upload  # noqa: F401
-from servers import CASES
+from servers import CASES, eventually
 
 from gongdan import CaseBase, Classifier, Desk, GongdanError
 from gongdan.desk.backups import back_up, restore
@@ -240,6 +240,7 @@ def test_erasing_by_age_leaves_no_trace_of_old_tickets(desk):
     trained(desk, 60)
     desk.base.add(CASES)
     desk.tickets.receive("T1", "王小明家的电表箱冒火花")
+    eventually(lambda: desk.upkeep.count_older(0))  # times are kept to the second
     desk.tickets.decide("T1", "停电")
     desk.feedback.queue("question", [{"text": "王小明的户号是多少"}])
     desk.feedback.dismiss("question", "王小明的户号是多少")

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from gongdan.classify.labels import name_of
+from gongdan.desk.batches import ROUTING_JOB
 from gongdan.desk.category_book import CategoryBook, CategoryEntry, as_levels
 from gongdan.desk.past_tickets import rename_in_history
 from gongdan.errors import ConflictError, InputError, NoBaseError
@@ -37,18 +38,15 @@ class CategoryList:
 
     def names(self) -> list[str]:
         """The categories that a person may choose now."""
-        known = self._desk.classifier.categories_.names
-        return [*dict.fromkeys([*known, *self._book.added])]
+        return self._desk.classifier.categories_.names
 
     def path(self, name: str) -> tuple[Any, ...]:
         """The levels of a category that a person may choose, by its present or a former name."""
         known = self._desk.classifier.categories_
         name = name if name in known.names else self.current_name(name)
-        if name in known.names:
-            return known.paths[known.names.index(name)]
-        if name not in self._book.added:
+        if name not in known.names:
             raise InputError("desk.no_category", name=name[:80])
-        return as_levels(name, known.depth)
+        return known.paths[known.names.index(name)]
 
     def current_name(self, name: str) -> str:
         """What a category is called after any renames and merges."""
@@ -139,7 +137,7 @@ class CategoryList:
         return read[1]
 
     def _in_use(self, book: CategoryBook) -> list[str]:
-        return [*self._desk.classifier.categories_.names, *book.added, *book.retired]
+        return [*self.names(), *book.retired]
 
     def _entry(self, writer: Writer, name: str) -> CategoryEntry:
         book = CategoryBook.read(writer.connection)
@@ -155,10 +153,13 @@ class CategoryList:
         return name
 
     def _check_two_stay(self) -> None:
-        if len(self._desk.classifier.categories_.names) <= 2:
+        if len(self.names()) <= 2:
             raise InputError("categories.last_two")
 
     def _move(self, writer: Writer, old: str, entry: CategoryEntry, path: Sequence[Any]) -> None:
+        # Its process would go on to store tickets under the old name.
+        if not all(job.finished for job in self._desk.jobs.listed(ROUTING_JOB)):
+            raise ConflictError("categories.routing_now")
         connection = writer.connection
         connection.execute(categories.delete().where(categories.c.name == old))
         entry.store(connection)

@@ -26,9 +26,11 @@ _LEAST_DROP = 0.02
 
 def findings_of(classifier: Classifier) -> dict[str, Any]:
     """The figures of a model. Only one that has just been trained has `answers`."""
-    summary, held = classifier.summary_, getattr(classifier, "held_out_", None)
+    summary, held = classifier.summary_, classifier.held_out_
     routed = round(summary.routed_share * summary.validation_rows)
-    precision = summary.routed_precision
+    precision, bounds = summary.routed_precision, summary.routed_precision_range
+    if precision and not bounds:  # formats 1 and 2
+        bounds = [*wilson_interval(round(min(precision, 1) * routed), routed)]
     answers = Counter(zip(held.truth, held.predicted, strict=True)) if held else {}
     return {
         "method": classifier.method,
@@ -41,7 +43,7 @@ def findings_of(classifier: Classifier) -> dict[str, Any]:
         "accuracy": summary.accuracy,
         "routed_share": summary.routed_share,
         "precision": precision,
-        "precision_range": precision and wilson_interval(round(min(precision, 1) * routed), routed),
+        "precision_range": bounds,
         "against": summary.against_earlier,
         "answers": [[*pair, count] for pair, count in answers.items()],
         "details": [line.as_dict() for line in describe_training(classifier)],

@@ -27,6 +27,7 @@ from gongdan.files import patiently, unwritable, written_aside
 from gongdan.store.database import Database
 from gongdan.store.model_schema import next_number, put_setting, setting, versions
 from gongdan.store.transaction import Writer
+from gongdan.tables.cells import plain
 
 MOST_KEPT = 10
 SERVING, DANGER_WORDS = "serving", "danger_words"  # keys of settings
@@ -127,8 +128,9 @@ class ModelShelf:
                 old: paths.get(new, as_levels(new, known.depth)) for old, new in now.items()
             }
             classifier = classifier.renamed(new_paths)
+        learned = set(map(plain, classifier.categories_.names))
         for name, description in book.added.items():
-            if name not in classifier.categories_.names and hasattr(classifier, "with_category"):
+            if plain(name) not in learned:
                 classifier = classifier.with_category(name, description)
         if retired := [name for name in classifier.categories_.names if name in book.retired]:
             classifier = classifier.without_categories(retired)

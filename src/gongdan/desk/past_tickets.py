@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection, func, select
 
 from gongdan.classify.corrections import History
-from gongdan.classify.labels import name_of
+from gongdan.classify.labels import MAX_CLASSES, name_of
 from gongdan.classify.ticket_tables import read_history
-from gongdan.classify.training import MAX_CLASSES
 from gongdan.desk.category_book import CategoryBook, as_levels
 from gongdan.desk.jobs import Job, Report
 from gongdan.desk.uploads import by_name_alone, discard

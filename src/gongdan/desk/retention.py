@@ -4,14 +4,15 @@ import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, exists, select, tuple_
+from sqlalchemy import Connection, exists, or_, select, tuple_
 
 from gongdan.desk.jobs import Report
 from gongdan.errors import InputError
 from gongdan.messages import Message
 from gongdan.store.erasing import ERASE, erasing
 from gongdan.store.model_schema import history_rows, history_tables
-from gongdan.store.schema import NOTE_KINDS, changes, earlier, notes
+from gongdan.store.schema import CORRECTION, NOTE_KINDS, changes, earlier, notes
+from gongdan.store.ticket_schema import tickets
 
 if TYPE_CHECKING:
     from gongdan.desk.desk import Desk
@@ -34,7 +35,7 @@ def erase_old(
     before = days_ago(days)
     stamp = before.astimezone(datetime.UTC).isoformat()
     report(stage=Message("upkeep.stage_erasing"))
-    tickets = desk.tickets.erase_older(before)
+    erased = desk.tickets.erase_older(before)
     with erasing(desk.database) as writer:
         counts = {
             "notes": _erase_notes(writer.connection, stamp),
@@ -44,16 +45,21 @@ def erase_old(
             writer.journal.record_final(ERASE, sum(counts.values()))
         report(stage=Message("upkeep.stage_compacting"))
     desk.models.discard_reports()
-    return counts | {"tickets": tickets}
+    return counts | {"tickets": erased}
 
 
 def _erase_notes(connection: Connection, before: str) -> int:
-    """Corrections, marks and waiting questions, with their earlier values."""
-    old = select(notes.c.kind, notes.c.key).where(notes.c.time < before)
+    """Corrections, marks and waiting questions, with their earlier values.
+
+    A correction stays while it decides a later ticket that has the same text.
+    """
+    unused = or_(notes.c.kind != CORRECTION, ~exists().where(tickets.c.key == notes.c.key))
+    aged = notes.c.kind.in_(NOTE_KINDS), notes.c.time < before, unused
+    old = select(notes.c.kind, notes.c.key).where(*aged)
     connection.execute(earlier.delete().where(tuple_(earlier.c.kind, earlier.c.key).in_(old)))
     long_ago = earlier.c.change.in_(select(changes.c.number).where(changes.c.time < before))
     connection.execute(earlier.delete().where(earlier.c.kind.in_(NOTE_KINDS), long_ago))
-    return connection.execute(notes.delete().where(notes.c.time < before)).rowcount
+    return connection.execute(notes.delete().where(*aged)).rowcount
 
 
 def _erase_history(connection: Connection, before: datetime.datetime, stamp: str) -> int:

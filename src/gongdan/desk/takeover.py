@@ -12,6 +12,7 @@ from gongdan.match.matcher import Matcher
 from gongdan.store import copying
 from gongdan.store.database import Database
 from gongdan.store.schema import CORRECTION, REVIEW
+from gongdan.store.ticket_schema import DECISION
 
 
 def take_over(folder: Path, given: DeskParts) -> None:
@@ -41,5 +42,6 @@ def _add_database(location: str, target: Path, has_the_records: bool) -> None:
         copying.snapshot(source, copy)
     if copy != target:
         with closing(Database(copy)) as part, closing(Database(target)) as whole:
-            copying.merge_records(part, whole, (CORRECTION, REVIEW), has_the_records)
+            kinds = CORRECTION, REVIEW, *[DECISION] * has_the_records
+            copying.merge_records(part, whole, kinds, has_the_records)
         copy.unlink()

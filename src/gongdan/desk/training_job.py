@@ -80,6 +80,6 @@ def _in_force(
 
 def _save(classifier: Classifier, folder: Path) -> None:
     classifier.save(folder / CLASSIFIER)
-    if held := getattr(classifier, "held_out_", None):
+    if held := classifier.held_out_:
         for language in Language:
             held.write_report(folder / report_name(language), language)

@@ -11,6 +11,7 @@ from gongdan.errors import ConflictError, OutputError
 from gongdan.store import schema
 from gongdan.store.bulk import chunks, insert_rows
 from gongdan.store.database import Database
+from gongdan.store.ticket_schema import ledger
 
 _ROWS_AT_ONCE = 5000
 
@@ -55,6 +56,9 @@ def merge_records(source: Database, target: Database, kinds: Collection[str], de
             insert_rows(into, notes, ((kind, r.key, n, r.time, r.value) for n, r in numbered))
         own = [table for table in _content_tables() if desk and table.name.startswith("desk_")]
         _replace_tables(reader.connection, into, own)
+        if desk:  # the tickets now follow the history of `target`
+            last = into.scalar(select(func.max(schema.changes.c.number))) or 0
+            into.execute(ledger.update().values(applied=last))
 
 
 def _copy_pages(connection: Connection, path: Path) -> None:

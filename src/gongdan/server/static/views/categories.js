@@ -93,6 +93,6 @@ export default function categoriesView() {
     drawList();
   }
 
-  const card = h("section.card.stack", { id: "categories" }, h("div.row", filter, button("primary", say("page_categories.add"), () => add())), list, departments);
+  const card = h("section.card.stack", { id: "category-list" }, h("div.row", filter, button("primary", say("page_categories.add"), () => add())), list, departments);
   return { page: [heading(say("page.view_categories"), say("page_categories.hint")), hints, card], enter: show };
 }
