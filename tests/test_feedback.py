@@ -72,12 +72,13 @@ def test_corrections_feed_training_and_the_old_model_is_reported(run, location, 
     assert [row["label"] for row in read_csv(tmp_path / "c.csv")] == ["报装"] * 20 + labels[:1]
 
 
-def test_marks_take_effect_at_the_next_fit(run, location, tmp_path):
+def test_marks_act_at_once_and_outlast_a_fit(run, location, tmp_path):
     with CaseBase.open(location) as base:
         base.add(CASES)
+        assert (base.search("家里停电了")[0].id, base.ask("电费太高").case_id) == ("A/1", "B1")
         base.mark("家里停电了", "A/2", True)
         base.mark("电费太高", "B1", False)
-        assert (base.search("家里停电了")[0].id, base.ask("电费太高").case_id) == ("A/1", "B1")
+        assert base.search("家里停电了")[0].id == "A/2"
         assert run("cases", "fit", location, "--json").json["marks"] == 2
         assert base.search("家里停电了！", 1)[0].id == base.ask("家里停电了").case_id == "A/2"
         assert not base.ask("电费太高").answered

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import BigInteger, Column, Connection, Integer, Text
 
 # Importing these adds their tables to `metadata`.
-from gongdan.store import account_schema, issue_schema, job_schema, ticket_schema  # noqa: F401
+from gongdan.store import account_schema, issue_schema, model_schema, ticket_schema  # noqa: F401
 from gongdan.store.note_keys import key_anew
 from gongdan.store.schema import FORMAT_VERSION, metadata, state
 from gongdan.store.transaction import State
