@@ -263,6 +263,22 @@ def test_long_cells_take_linear_time(tmp_path, filler):
     assert time.process_time() - started < 3
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "甲" + "," * 100_000 + "乙\n1,2\n"),
+        ("a.csv", ",".join(f"列{n}" for n in range(1000)) + "\n" + "1,2\n" * 10_000),
+        ("a.jsonl", "".join(f'{{"{n}": 1}}\n' for n in range(3000))),
+        ("a.xls", "<table><tr><td colspan=99999999>甲<td>乙</table>"),
+    ],
+    ids=["wide", "padded", "keys", "span"],
+)
+def test_a_small_text_file_cannot_become_a_huge_table(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    with pytest.raises(GongdanError, match="past the limit"):
+        contents(tmp_path / name)
+
+
 @given(st.lists(st.text("=+-@' 4V\t停", min_size=1).filter(str.strip), min_size=1, max_size=6))
 def test_csv_gives_back_what_was_written(tmp_path, texts):
     rows = [[f"A{n}", text] for n, text in enumerate(texts)]

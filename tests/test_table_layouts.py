@@ -87,6 +87,12 @@ def test_a_header_of_several_rows(saved, title, header, merged, names):
         [["事由", "去向"], ["路灯不亮", "照明"], ["电费问题", "咨询类型"], ["井盖松动", "道路"]],
         [["编号", "内容", "分类", "备注"], ["", "", "照明", "急"], ["A2", "路灯不亮", "照明", ""]],
         [["内容", "分类"], ["问题", "咨询"], ["路灯不亮", "照明"]],
+        [
+            ["单号", "原话", "来源", "去向"],
+            ["A1", "路灯不亮", "客户", "咨询问题"],
+            ["A2", "井盖松动", "网站", "道路"],
+        ],
+        [["原话", "来源", "去向"], ["灯不亮", "客户", "咨询问题"], ["井盖松", "客户", "投诉问题"]],
         [["事由", "备注：选填", "2024"], ["路灯不亮", "无", "是"], ["井盖松动", "无", "否"]],
         [["用户反映的问题描述", "所属业务分类"], *(row[1:] for row in ROWS)],
     ],
@@ -134,6 +140,8 @@ def test_tickets_above_the_header_are_not_taken_for_titles(saved):
         ["", "", "导出时间：2024-03-05 14:05:00"],
         ["注：本表不含已撤销的工单，数据截至月底。", "", ""],
         ["第1页/共3页", "", ""],
+        ["合计", "本月共受理4件，已办结3件", ""],
+        ["", "（以下空白）", ""],
     ],
 )
 def test_totals_and_signatures_are_skipped_and_named(saved, extra):
@@ -173,6 +181,33 @@ def test_a_total_under_a_column_of_numbers_is_skipped(tmp_path):
 def test_each_page_may_repeat_the_title_and_a_tall_header(saved):
     top = [["检修台账", "", "", ""], ["编号", "故障现象", "处理", ""], ["", "", "措施", "班组"]]
     assert contents(saved([*top, FIXES[0], *top, FIXES[1]]))[1:] == FIXES
+
+
+def test_a_second_table_below_the_first_is_refused(saved):
+    with pytest.raises(GongdanError, match=r"row 7 .* another table"):
+        contents(saved([HEADER, *ROWS, [], ["分类", "数量"], ["照明", "2"]]))
+
+
+def test_details_above_the_header_and_remarks_below_it_are_no_names(saved):
+    top = [
+        ["部门", "客服部", "联系人"],
+        ["日期", "今天", "姓名"],
+        HEADER,
+        ["必填", "必填，不超过500字", "（选填）"],
+    ]
+    assert contents(saved([*top, *ROWS])) == [HEADER, *ROWS]
+
+
+def test_numbered_notes_do_not_continue_numbered_tickets(tmp_path):
+    tickets = [["序号", "内容"], *([n, row[1]] for n, row in enumerate(ROWS, 1))]
+    notes = [[1, "请按要求填写每一列"], [2, "不要修改表头，不要合并单元格"]]
+    with pytest.raises(GongdanError, match="several sheets"):
+        read_table(workbook(tmp_path / "a.xlsx", 甲=tickets, 乙=notes))
+
+
+def test_a_space_after_each_comma(tmp_path):
+    (tmp_path / "a.csv").write_text('编号, 内容\n1, "停电,快来"\n', encoding="utf-8")
+    assert contents(tmp_path / "a.csv") == [["编号", "内容"], ["1", "停电,快来"]]
 
 
 def test_a_header_repeated_in_another_order_is_refused(saved):
@@ -226,6 +261,8 @@ def test_a_continuation_sheet_is_joined(tmp_path, name, rows):
         [["单号", "来电原话"], *(row[:2] for row in MORE + ROWS)],
         [["序号", "内容"], [1, "请按要求填写每一列"]],
         [[*row, "多一列"] for row in MORE],
+        [row[1:2] for row in MORE],
+        ROWS,
     ],
 )
 def test_another_sheet_that_may_hold_tickets_stops_the_reading(tmp_path, other):
@@ -238,6 +275,11 @@ def test_another_sheet_that_may_hold_tickets_stops_the_reading(tmp_path, other):
 def test_all_joins_the_sheets_with_the_same_columns(tmp_path):
     sheets = {"一月": [HEADER, *ROWS], "统计": ASIDES["统计"], "二月": [HEADER, *MORE]}
     assert contents(workbook(tmp_path / "a.xlsx", **sheets), sheet="all") == [HEADER, *ROWS, *MORE]
+
+
+def test_all_joins_a_sheet_of_words_without_a_header(tmp_path):
+    first, rest = ([row[1:] for row in rows] for rows in ([HEADER, *ROWS], MORE))
+    assert contents(workbook(tmp_path / "a.xlsx", 甲=first, 乙=rest), sheet="全部") == first + rest
 
 
 def test_a_named_column_picks_its_sheet(tmp_path):

@@ -19,6 +19,7 @@ _EOF, _BOF, _SHEET, _FORMAT, _XF, _NUMBERS = 0x0A, 0x809, 0x85, 0x41E, 0xE0, 0xB
 _FILLED = {0x06, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E, _NUMBERS}
 _DIMENSIONS = re.compile(rb"\x00\x02\x0e\x00.{4}(.{4})..(..)\x00\x00", re.DOTALL)
 _B_ROW, _B_LAST_CELL, _B_FORMAT, _B_XF, _B_SHEET, _B_CELL_XFS = 0, 11, 44, 47, 156, 617
+_B_DIMENSIONS = 148
 
 
 def scan_xls(path: Path) -> list[SheetScan]:
@@ -81,10 +82,13 @@ def scan_xlsb(archive: zipfile.ZipFile) -> list[SheetScan]:
         part, row = f"xl/{targets.pop(link, '')}", 0
         if "worksheets" not in part:
             continue
-        if not padding and archive.getinfo(part).file_size > 4 * _ALWAYS_WALKED_BYTES:
-            continue
-        for record, cell in _xlsb_records(archive.read(part)):
-            if record == _B_ROW:
+        sheet = archive.read(part)
+        for record, cell in _xlsb_records(sheet):
+            if record == _B_DIMENSIONS and not padding:
+                _, bottom, _, right = struct.unpack_from("<4I", cell)
+                if len(sheet) > max(_ALWAYS_WALKED_BYTES, (bottom + 1) * (right + 1)):
+                    break
+            elif record == _B_ROW:
                 row = int.from_bytes(cell[:4], "little")
             elif 1 < record <= _B_LAST_CELL:
                 scan.reach(row, column := int.from_bytes(cell[:4], "little"))

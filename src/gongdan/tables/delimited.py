@@ -91,6 +91,7 @@ class Dialect:
 
     separator: str
     quoted: bool = True
+    spaced: bool = False  # a space after each separator, even before a quotation mark
 
     def records(self, lines: Callable[[], Iterable[str]], path: Path) -> Iterator[Record]:
         """Each row of the lines, with the number of the line where it begins."""
@@ -99,7 +100,13 @@ class Dialect:
         line = 1
         for source in (lines, lambda: self._unpadded(lines())):
             rest, passed = islice(source(), line - 1, None), line
-            reader = csv.reader(rest, delimiter=self.separator, quoting=quoting, strict=True)
+            reader = csv.reader(
+                rest,
+                delimiter=self.separator,
+                quoting=quoting,
+                skipinitialspace=self.spaced,
+                strict=True,
+            )
             with suppress(csv.Error):
                 for cells in reader:
                     yield line, cells
@@ -138,7 +145,11 @@ def find_dialect(file: TextFile, wanted: Sequence[str]) -> Dialect | None:
         width, count = widths.most_common(1)[0]
         # Prose is full of commas, so these split it only where a header shows that they should.
         needs_names = separator in "，；" or (free_text and separator != "\t")
-        named = max(named_columns(row, wanted, needs_names) * (len(row) > 1) for row in rows[:30])
+        # A piece of a ticket may end like a name too, but has longer pieces beside it.
+        named = max(
+            named_columns(row, wanted, needs_names or max(map(len, row)) > 40) * (len(row) > 1)
+            for row in rows[:30]
+        )
         if needs_names:
             plausible = named > 1
         else:
@@ -154,7 +165,10 @@ def find_dialect(file: TextFile, wanted: Sequence[str]) -> Dialect | None:
 
 
 def _readable(separator: str, sample: list[str], path: Path) -> tuple[Dialect, list[list[Cell]]]:
-    dialect, rows = Dialect(separator), []
+    spaced = any(f'{separator} "' in line for line in sample) and all(
+        line.count(separator) == line.count(f"{separator} ") > 0 for line in sample[:1]
+    )
+    dialect, rows = Dialect(separator, spaced=spaced), []
     try:
         for _, cells in dialect.records(lambda: sample, path):
             rows.append(cells)

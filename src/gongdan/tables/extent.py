@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gongdan.errors import TooLargeError
 
+MAX_COLUMNS = 16_384
 FREE_CELLS = 4_000_000  # the empty cells that any workbook may span
 _EMPTY_PER_FILLED = 20
 _FORMAT_PART = re.compile(r'"([^"]*+)"|\\(.)|\[[^\]]*+\]|_.|(.)')

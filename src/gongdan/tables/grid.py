@@ -3,14 +3,16 @@
 import logging
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import dropwhile
 from pathlib import Path
 
-from gongdan.errors import InputError
+from gongdan.errors import InputError, TooLargeError
 from gongdan.messages import Message
 from gongdan.tables.cells import Cell, Record, as_text, is_blank, plain, unescape_formula
+from gongdan.tables.extent import MAX_COLUMNS, check_extent
 from gongdan.tables.header import Row, Shape, find_header, resembles, text_rows
-from gongdan.tables.roles import TEXT
+from gongdan.tables.roles import TEXT, first_characters, is_usual_name
 from gongdan.tables.summary_rows import FIRST_CHARACTERS, HINT, is_summary
 from gongdan.tables.table import CASE_COLUMNS, HEAD_ROWS, Table
 
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _ROWS_LISTED = 5
 _HINT_REACH = 60
+_WIDE = 200  # short rows under a header this wide would be mostly padding
 _SPACES = frozenset(["", *" \t\r\n\xa0\u3000"])
 _KEPT_AS_TEXT = re.compile(r'="([^"]*+)"')  # how exporters make Excel keep a number's zeros
 
@@ -34,6 +37,8 @@ class Grid:
         if not head:
             raise InputError("tables.empty", path=source)
         self.source, self._head = source, head[:HEAD_ROWS]
+        if max(len(cells) for _, cells in self._head) > MAX_COLUMNS:
+            raise TooLargeError("tables.too_wide", path=source, limit=MAX_COLUMNS)
         rows, self._numbers = text_rows(self._head), [number for number, _ in self._head]
         self._header = header = find_header(rows, self._numbers, wanted)
         self.has_header = header.end > header.start
@@ -55,6 +60,8 @@ class Grid:
         self._last_skipped = self._numbers[header.end - 1] if header.end else 0
         self._headings = rows[: header.end] if len(names) > 1 else []
         self._text_first = TEXT.fits(self.columns[0]) or self.is_prose(0)
+        coded = Shape.of_column(self.sample, 0) not in (Shape.WORDS, Shape.BLANK)
+        self._coded_first = coded and len(names) > 1 and not self._text_first
 
     def is_prose(self, column: int) -> bool:
         """Whether a column holds sentences, and not codes, figures or a few short labels."""
@@ -72,6 +79,11 @@ class Grid:
                 raise InputError("tables.data_above", path=self.source, row=number, header=top)
         if titles:
             notes.append(self._skipped("tables.titles_skipped", titles))
+        if len(self.columns) == 1 and isinstance(self.source, Path):
+            # With no other column to go by, stray quotation marks look just like real ones.
+            below = zip(self._numbers[header.end :], self.sample, strict=True)
+            if quoted := {number: row for number, row in below if "\n" in row[0]}:
+                notes.append(self._skipped("tables.several_lines", quoted))
         if not self.has_header:
             notes.append(Message("tables.no_header", path=self.source, columns=self.columns))
         elif header.end > header.start + 1:
@@ -83,7 +95,7 @@ class Grid:
         """The data among a sheet's filled rows, and a note of the rest."""
         kept: list[Record] = []
         skipped: dict[int, Row] = {}
-        first, end, opening = self._first, self._end, self._openings()
+        first, end = self._first, self._end
         watched, second = self._watched(), min(1, end - first - 1)
         for record in dropwhile(self._is_above, records):
             number, cells = record
@@ -97,8 +109,7 @@ class Grid:
                 or (type(beside) is str and (not beside or "计" in beside or "总" in beside))
             ):
                 text = "".join([cell for cell in cells if type(cell) is str])
-                hinted = lead in opening or HINT.search(text, 0, _HINT_REACH)
-                if hinted and self._is_aside(number, cells, skipped):
+                if self._may_be_aside(lead, text) and self._is_aside(number, cells, skipped):
                     continue
             kept.append(record)
         return kept, [self._skipped("tables.summaries_skipped", skipped)] if skipped else []
@@ -108,7 +119,7 @@ class Grid:
     ) -> Table:
         """A table over delimited text. `escaped` says that formulas may have a ' before them."""
         notes, width = self.notes(), len(self.columns)
-        first, end, watched, opening = self._first, self._end, self._watched(), self._openings()
+        first, end, watched = self._first, self._end, self._watched()
         shapes = [Shape.of_column(self.sample, column) for column in range(width)]
         head = "".join(cell for _, cells in self._head for cell in cells)
         escaped, wrapped = escaped or self.is_export, '="' in head
@@ -127,9 +138,10 @@ class Grid:
                         return None
                     where = {"path": path, "line": number, "columns": self.columns}
                     raise InputError("tables.too_many_cells", **where)
+                if width > _WIDE and 20 * len(cells) < width:
+                    check_extent(path, [(number, width)], cells=number)
                 cells = (cells[first:end] + [""] * width)[:width]
-            hinted = cells[0] in opening or HINT.search(text, 0, _HINT_REACH)
-            if hinted and self._is_aside(number, cells, skipped):
+            if self._may_be_aside(cells[0], text) and self._is_aside(number, cells, skipped):
                 return None
             if wrapped:
                 cells = [m[1] if (m := _KEPT_AS_TEXT.fullmatch(c)) else c for c in cells]
@@ -165,13 +177,20 @@ class Grid:
 
     def _watched(self) -> frozenset[str]:
         """The first characters of rows that may be blank or no data."""
-        return FIRST_CHARACTERS | _SPACES | {cell[:1] for cell in self._openings()}
+        names = first_characters() if self._coded_first else set()
+        return FIRST_CHARACTERS | _SPACES | names | {cell[:1] for cell in self._opening}
 
-    def _openings(self) -> set[str]:
+    @cached_property
+    def _opening(self) -> set[str]:
         """How a row that repeats the header or a title may begin."""
         rows = self._head[self._header.start : self._header.end]
         written = {as_text(cell) for _, cells in rows for cell in cells[self._first : self._end]}
         return written | {row[0] for row in self._headings} | {*self.columns}
+
+    def _may_be_aside(self, lead: str, text: str) -> bool:
+        if lead in self._opening or HINT.search(text, 0, _HINT_REACH):
+            return True
+        return self._coded_first and lead.isalpha() and is_usual_name(lead)
 
     def _is_aside(self, number: int, cells: Sequence[Cell], skipped: dict[int, Row]) -> bool:
         """Whether a row is no data. Exports that were joined end to end repeat their header."""
@@ -186,8 +205,12 @@ class Grid:
                 return True
             if sorted(own) == sorted(names):
                 raise InputError("tables.columns_moved", path=self.source, row=number)
-        if summary := is_summary(row, self._text_first):
+        if summary := is_summary(row, self._text_first, self._coded_first):
             skipped[number] = row
+        elif self._coded_first and is_usual_name(row[0]) and sum(map(str.isalpha, row)) > 1:
+            raise InputError(
+                "tables.second_table", path=self.source, row=number, text=_glimpse(row)
+            )
         return summary
 
     def _check_quotes(self, number: int, text: str, separator: str, shapes: list[Shape]) -> None:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from statistics import median_low
 
 from gongdan.tables.cells import Cell, Record, as_text, as_time, is_blank, plain
-from gongdan.tables.roles import ends_like_a_name, is_usual_name
+from gongdan.tables.roles import ends_like_a_name, is_usual_name, is_worked_on
 from gongdan.tables.table import CASE_COLUMNS
 
 _ROWS_SEARCHED = 30
@@ -17,6 +17,7 @@ _LONGEST_NAME = 20
 # Numbers, dates, "label: value" notes and sentences are not column names.
 _NOT_A_NAME = re.compile(r"^[\d\s./:-]++$|[:：。，]|^#\s")
 _SENTENCE = re.compile("[，。！了吗没我]|怎么|(?<=..)(?<!是否)有(?=..)(?![关效无])")
+_REMARK = re.compile(r"[(（][^()（）]{1,10}[)）]$|[(（]?(?:非?必填|选填)")  # under a column's name
 _NUMBER = re.compile(r"[-+]?[\d.,]++(?:[eE][-+]?\d++)?%?")
 _CODE = re.compile(r"[^\d\s]{1,6}+\d[!-~]*+|\d[!-~]*+")
 
@@ -87,7 +88,7 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], wanted: Sequence[st
         return Header(0, 1, rows[0])
     widths = [sum(map(bool, row)) for row in rows]
     typical = max(median_low(widths), min(2, max(widths)))
-    start = _likeliest(rows[:_ROWS_SEARCHED], numbers, typical, wanted)
+    start = _likeliest(rows, numbers, typical, wanted)
     if not named_columns(rows[start], wanted, prose=True):
         # What looked most like a header may be a short ticket, with longer ones above it.
         full = [p for p in range(start + 1) if 2 * widths[p] > typical]
@@ -95,13 +96,15 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], wanted: Sequence[st
         if typical == 1 and (start or top is not None):
             return Header(0, 0, [""] * len(rows[0]))
         if top is not None:
-            if top - 1 not in full or widths[top - 1] < widths[top] or not _may_head(rows[top - 1]):
-                return Header(top, top, [""] * len(rows[0]))
-            start = top - 1
+            start = top
+            while start and widths[start - 1] >= widths[top]:
+                start -= 1
+            if start == top or any(map(_SENTENCE.search, rows[start])):
+                return Header(start, start, [""] * len(rows[0]))
     end = start + 1
     while 0 < start > end - _MOST_HEADER_ROWS:
         upper = rows[start - 1]
-        if not (_all_names(upper) and _continues(upper, rows[start], wanted)):
+        if not (_all_names(upper) and _continues(upper, rows[start:], wanted)):
             break
         if widths[start - 1] < 2 and not _completes(upper, rows[start]):
             break
@@ -109,9 +112,11 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], wanted: Sequence[st
     names = rows[start]
     for lower in rows[start + 1 : end]:
         names = _laid_over(names, lower, wanted)
-    while end < min(len(rows), start + _MOST_HEADER_ROWS) and _continues(names, rows[end], wanted):
+    while end < min(len(rows), start + _MOST_HEADER_ROWS) and _continues(names, rows[end:], wanted):
         names, end = _laid_over(names, rows[end], wanted), end + 1
-    return Header(start, end, _told_apart(names, rows[start:end]))
+    names = _told_apart(names, rows[start:end])
+    remarks = end < len(rows) and all(_REMARK.match(cell) for cell in rows[end] if cell)
+    return Header(start, end + (remarks and typical > 1), names)
 
 
 def resembles(row: Row, others: Sequence[Row]) -> bool:
@@ -125,7 +130,7 @@ def resembles(row: Row, others: Sequence[Row]) -> bool:
 def _likeliest(
     rows: Sequence[Row], numbers: Sequence[int], typical: int, wanted: Sequence[str]
 ) -> int:
-    filled = [[cell for cell in row if cell] for row in rows]
+    filled = [[cell for cell in row if cell] for row in rows[:_ROWS_SEARCHED]]
     asked = {plain(name) for name in wanted}
     for position, row in enumerate(filled):
         if asked and asked <= {plain(cell) for cell in row}:
@@ -137,17 +142,22 @@ def _likeliest(
 
     def named(position: int) -> int:
         # A ticket can end like a name, as 电表箱有漏电现象 does, but has rows like it just above.
-        set_off = position <= full[0] or numbers[position] > numbers[position - 1] + 1
-        loosely = position <= full[0] or (set_off and _all_names(filled[position], strictly=True))
-        return named_columns(filled[position], wanted, prose=not loosely)
+        if position <= full[0]:
+            return named_columns(filled[position], wanted)
+        if typical > 1 and not _could_head(rows[position], rows[position + 1 :]):
+            return 0
+        set_off = numbers[position] > numbers[position - 1] + 1
+        return named_columns(filled[position], wanted, prose=not set_off)
 
-    def merit(position: int) -> tuple[bool, bool, bool, bool, int]:
+    def merit(position: int) -> tuple[int, ...]:
         count, wide = named(position), 2 * len(filled[position]) > typical
         heads = wide and position <= last and only_names[position]
-        return count > 1, heads, count > 0, wide, -position
+        # An export's details, such as 部门 and 日期, have usual names too.
+        worked_on = count > 1 and sum(map(is_worked_on, filled[position])) > 1
+        return worked_on, count > 1, heads, count > 0, wide, -position
 
     # A later row counts only if it names several known columns, as under an export's details.
-    candidates = range(min(len(rows), last + 4))
+    candidates = range(min(len(filled), last + 4))
     best = max((p for p in candidates if p <= last or only_names[p]), key=merit)
     if typical > 1 and not named(best):
         # A header may hold a colon or a year, and is then passed over for the first short ticket.
@@ -176,21 +186,30 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     return evidence > 0
 
 
-def _may_head(row: Row) -> bool:
-    return not any(_SENTENCE.search(cell) for cell in row)
+def _could_head(row: Row, below: Sequence[Row]) -> bool:
+    """Not if it has a code or a sentence, or a cell such as 客户 that is a value further down."""
+    others = [other for other in below[:_ROWS_SEARCHED] if other != row]
+    values = {(column, other[column]) for other in others for column in range(len(row))}
+    recurs = any(cell and (column, cell) in values for column, cell in enumerate(row))
+    return _all_names(row, strictly=True) and not recurs
 
 
-def _continues(upper: Row, lower: Row, wanted: Sequence[str]) -> bool:
-    """Whether `lower` is a further row of the header, as merged cells leave it in any format."""
-    own = [c for c, cell in enumerate(lower) if cell and cell != upper[c]]
+def _continues(upper: Row, rows: Sequence[Row], wanted: Sequence[str]) -> bool:
+    """Whether the first of `rows` is more of the header, as merged cells leave it in any format."""
+    lower = rows[0]
+    own = {c for c, cell in enumerate(lower) if cell and cell != upper[c]}
     if not own or not _all_names([lower[c] for c in own]):
         return False
     known = named_columns([lower[c] for c in own], wanted, prose=True)
     # A group's name stands over its first column, and the rest are blank or say it again.
-    under_group = [c for c in own if c - 1 in own and any(upper[:c]) and _joins_left(upper, c)]
+    first = next(c for c, cell in enumerate(upper) if cell)
+    under_group = [c for c in own if c - 1 in own and c > first and _joins_left(upper, c)]
     grouped = {*under_group, *(c - 1 for c in under_group)}
     merged_down = sum(bool(cell) and cell == upper[c] for c, cell in enumerate(lower))
-    if known > 1 or (known and (under_group or merged_down)):
+    left_blank = known == len(own) and any(a and not b for a, b in zip(upper, lower, strict=True))
+    if known > 1 and not (under_group or merged_down):
+        return 2 * known >= len(own) and _could_head(lower, rows[1:])
+    if (known and (under_group or merged_down)) or (left_blank and not lower[first]):
         return True
     if not _all_names([lower[c] for c in own], strictly=True):
         return False
@@ -208,7 +227,7 @@ def _completes(upper: Row, lower: Row) -> bool:
 
 def _laid_over(upper: Row, lower: Row, wanted: Sequence[str]) -> Row:
     def worth(row: Row) -> tuple[int, int]:
-        return len({*map(plain, row)} & {*map(plain, wanted)}), named_columns(row, wanted)
+        return len({*map(plain, row)} & {*map(plain, wanted)}), sum(map(is_worked_on, row))
 
     # Two whole rows of names, as in Chinese over English, are two names for each column.
     twice = all(bool(a) == bool(b) and (a != b or not a) for a, b in zip(upper, lower, strict=True))
@@ -233,10 +252,15 @@ def _all_names(cells: Sequence[str], strictly: bool = False) -> bool:
     return all(
         _is_name(cell)
         and len(cell) <= _LONGEST_NAME
-        and not (strictly and (_SENTENCE.search(cell) or Shape.of(cell) is not Shape.WORDS))
+        and not (strictly and (_SENTENCE.search(cell) or not _is_wordy(cell)))
         for cell in cells
         if cell and not is_usual_name(cell)
     )
+
+
+def _is_wordy(cell: str) -> bool:
+    """备注2 is a name, but A2 is a ticket's number."""
+    return Shape.of(cell) is Shape.WORDS or (not cell.isascii() and not cell[-2:].isdigit())
 
 
 def _is_name(cell: Cell) -> bool:

@@ -14,6 +14,7 @@ from gongdan.files import PathLike
 from gongdan.messages import Message
 from gongdan.tables import delimited, workbook
 from gongdan.tables.cells import Cell, Record, plain
+from gongdan.tables.extent import check_extent
 from gongdan.tables.grid import Grid
 from gongdan.tables.markup import MarkupBook, is_markup
 from gongdan.tables.parquet import parquet_columns, parquet_records
@@ -155,7 +156,13 @@ def _from_text(file: delimited.TextFile, wanted: list[str]) -> Table:
 
 
 def _from_json(file: delimited.TextFile) -> Table:
-    keys = list({key: None for _, row in delimited.json_objects(file) for key in row})
+    found: dict[str, Cell] = {}
+    rows = cells = 0
+    for _, row in delimited.json_objects(file):
+        found.update(row)
+        rows, cells = rows + 1, cells + len(row)
+    keys = list(found)
+    check_extent(file.path, [(rows, len(keys))], cells)
     if not keys:
         raise InputError("tables.empty", path=file.path)
 

@@ -80,7 +80,18 @@ def is_usual_name(cell: str) -> bool:
 
 def ends_like_a_name(cell: str) -> bool:
     """Whether a cell is a usual name or ends like one, as a ticket may too: 有漏电现象."""
-    return is_usual_name(cell) or any(role.fits(cell) for role in _WORKED_ON)
+    return is_usual_name(cell) or is_worked_on(cell)
+
+
+def is_worked_on(cell: str) -> bool:
+    """Whether a name fits a text, label, id or answer, and not just a date or a department."""
+    return len(cell) <= 2 * _LONGEST_NAME and any(role.fits(cell) for role in _WORKED_ON)
+
+
+def first_characters() -> set[str]:
+    """How the usual names begin."""
+    whole, endings = _every_name(os.environ.get("GONGDAN_COLUMN_NAMES"))
+    return {name[:1] for name in whole | endings}
 
 
 def _spelling(name: str) -> str:

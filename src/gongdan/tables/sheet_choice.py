@@ -7,7 +7,7 @@ from pathlib import Path
 from gongdan.errors import InputError
 from gongdan.messages import Message
 from gongdan.tables import roles
-from gongdan.tables.cells import Record, plain
+from gongdan.tables.cells import Record, as_text, plain
 from gongdan.tables.grid import Grid
 from gongdan.tables.header import Shape, named_columns
 from gongdan.tables.table import Table
@@ -26,6 +26,9 @@ _NOTES = re.compile(
 )
 _PERHAPS_NOTES = re.compile("说明|示例|样例|字典|码表|对照|选项|下拉|透视|pivot")
 _EXPLAINING = re.compile("^(?:说明|字段|列名|含义|释义|定义|解释|示例|注意事项|填写.*|note|field)")
+_OF_THE_TABLE = re.compile(
+    "[本此该]表|(?:汇总|统计|登记|明细|工作)表|台账|表头|列名|[每各]一?列|填[写表报]|说明|导出|请勿|[制製]表|数据来源|注[:：]"
+)
 
 
 class Sheet:
@@ -63,10 +66,14 @@ class Sheet:
         name = plain(self.name)
         if earlier.records[-1][0] in _FULL_SHEETS or _CONTINUED.search(name):
             return True
-        shapes = {Shape.of_column(self.grid.sample, c) for c in range(len(self.names))}
-        unlike_notes = len(self.names) > 2 or shapes - {Shape.WORDS, Shape.BLANK}
-        notes = _NOTES.search(name) or _PERHAPS_NOTES.search(name)
-        return not self.grid.has_header and bool(unlike_notes) and not notes
+        if self.grid.has_header or _NOTES.search(name) or _PERHAPS_NOTES.search(name):
+            return False
+        # Numbered notes look like tickets, but count from 1. A copy repeats the ids.
+        own, theirs = ({row[0] for row in sheet.grid.sample} - {""} for sheet in (self, earlier))
+        shapes = [Shape.of_column(self.grid.sample, c) for c in range(len(self.names))]
+        if shapes[0] in (Shape.NUMBER, Shape.CODE):
+            return "1" not in own and own.isdisjoint(theirs)
+        return bool({*shapes} - {Shape.WORDS, Shape.BLANK}) and len(shapes) > 2
 
     def only_goes_with(self, main: "Sheet") -> bool:
         """Whether this is notes, a legend or a summary, beside a `main` sheet of texts."""
@@ -76,6 +83,8 @@ class Sheet:
         if main._is_notes():
             return False
         if self._is_notes() or (smaller and _PERHAPS_NOTES.search(plain(self.name))):
+            return True
+        if len(self.names) == 1 and not self.is_named and main.names_texts and self.is_remarks():
             return True
         if self.grid.has_header and not self.grid.sample:
             return bool(main.grid.sample) and (self.is_named or len(self.names) != len(main.names))
@@ -88,8 +97,17 @@ class Sheet:
             return False
         explains = self.grid.has_header and any(map(_EXPLAINING.search, self.names))
         jotted = len(shapes) < 3 and not {Shape.CODE, Shape.NUMBER} & {*shapes}
-        jotted &= len(shapes) < len(main.names) or len(self.records) < 4
+        jotted &= self.is_remarks() or (
+            len(shapes) == 1 and 10 * len(self.records) < len(main.records)
+        )
         return (explains or jotted) and (smaller or len(self.records) <= _MOST_REMARKS)
+
+    def is_remarks(self) -> bool:
+        """Whether a few rows speak of the table itself, or at least are no Chinese tickets."""
+        if len(self.records) > _MOST_REMARKS:
+            return False
+        text = " ".join(as_text(cell) for _, cells in self.records for cell in cells)
+        return text.isascii() or bool(_OF_THE_TABLE.search(text))
 
     def _is_notes(self) -> bool:
         return len(self.records) <= _LONGEST_NOTES and is_notes_name(self.name)
@@ -111,7 +129,8 @@ def table_of_sheets(
     for sheet in sheets:
         for run in runs[:20] if every else runs[-1:]:
             if sheet.has_columns_of(run[0]) and (
-                (every and sheet.grid.has_header) or sheet.continues(run[-1])
+                (every and (sheet.grid.has_header or not sheet.is_remarks()))
+                or sheet.continues(run[-1])
             ):
                 run.append(sheet)
                 break

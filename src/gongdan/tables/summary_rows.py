@@ -4,10 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from gongdan.tables.cells import plain
+
 # Such a row begins with one of these, or holds 计 or 总, so most rows are cleared at a glance.
-FIRST_CHARACTERS = frozenset("合總共累第制製填导打统审复批单部负经主签盖日数注备说tTsSgG`=-:")
+FIRST_CHARACTERS = frozenset(
+    "合總共累第制製填导打统审复批单部负经主签盖日数注备说平占以（(tTsSgG`=-:"
+)
 HINT = re.compile(
-    r"[合总總共累小]\s{0,4}[计計]|汇总|总数|计数|^\s*+(?:[共第]\s?\d|注|备注|说明|:?---|===|```)"
+    r"[合总總共累小]\s{0,4}[计計]|汇总|总数|计数|以下[空无]|^\s*+(?:[共第]\s?\d|平均|占比|注|备注|说明|:?---|===|```)"
     "|[制製填]表|数据来源|(?:填报|导出|打印|制单|统计|审核|复核)[人日时单]|(?i:total)"
 )
 
@@ -32,19 +36,25 @@ _SIGNED = re.compile(
 _SIGNER = re.compile(
     f"{_SIGNED.pattern}|审核|复核|审批人?|批准人?|(?:单位|部门)?负责人|经办人|主管|签字|盖章|日期|(?:联系)?电话"
 )
-_RULE = re.compile(r":?[-=]{3,}+:?|```")  # as around a table that was copied from a chat or a wiki
+_OUT_OF_PLACE = re.compile(f"{_TOTAL.pattern}|平均[值数]?|占比|(?:{_SIGNED.pattern})(?::.*)?")
+_RULE = re.compile(
+    r":?[-=]{3,}+:?|```|\(?以下(?:空白|无正文)\)?"
+)  # as around a table that was copied from a chat or a wiki
 
 
-def is_summary(row: Sequence[str], text_first: bool) -> bool:
+def is_summary(row: Sequence[str], text_first: bool, coded_first: bool) -> bool:
     """Whether a row of stripped cells is about the table, and not a part of it.
 
-    `text_first` says that the first column holds the tickets' own words.
+    `text_first` says that the first column holds the tickets' own words, and `coded_first` that it
+    holds numbers, codes or dates.
     """
     cells = [cell for cell in row if cell]
     if len(cells) == 1 < len(row) and row[0]:
         footnote = ("注",) if text_first else ("注", "备注", "说明", "填表说明")
         if row[0][:6].replace("：", ":").partition(":")[0] in footnote:
             return True
+    if coded_first and len(row[0]) <= _LONGEST_CELL and _OUT_OF_PLACE.fullmatch(plain(row[0])):
+        return True
     if any(len(cell) > _LONGEST_CELL for cell in cells):
         return False
     spaced = [unicodedata.normalize("NFKC", cell).lower() for cell in cells]
