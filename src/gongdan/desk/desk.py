@@ -3,7 +3,7 @@
 import logging
 import tempfile
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
@@ -11,17 +11,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
-from gongdan.cases.answering import GREETING, Answerer
+from gongdan.cases.answering import GREETING
 from gongdan.cases.case_base import CaseBase, checked_query
+from gongdan.cases.matching import match_pairs
 from gongdan.classify.classifier import Classifier
 from gongdan.classify.corrections import corrections_beside
 from gongdan.desk.accounts import Accounts
 from gongdan.desk.batches import Batches
 from gongdan.desk.categories import CategoryList
 from gongdan.desk.feedback import Feedback
-from gongdan.desk.folder import DeskParts, open_folder
+from gongdan.desk.folder import DeskParts, held, open_folder
 from gongdan.desk.jobs import Jobs
 from gongdan.desk.models import Models
 from gongdan.desk.tickets import TicketLog
@@ -101,6 +100,9 @@ class Desk:
 
     def start(self) -> None:
         """Get ready to serve: load every part now, and from then on follow changes to them."""
+        if self.folder:
+            self._closing.enter_context(held(self.folder))
+            self.models.recover()
         for served in (self.served_classifier, self.served_matcher):
             if served and (served.exists or not self.folder):
                 _ = served.model
@@ -225,15 +227,10 @@ class Desk:
             self.later(Feedback(self.base.database).queue, QUESTION, unanswered)
         return [reply.as_dict() for reply in replies]
 
-    def match(self, firsts: Sequence[str], seconds: Sequence[str]) -> list[dict[str, Any]]:
+    def match(self, pairs: Iterable[Sequence[str]]) -> list[dict[str, Any]]:
         """Each pair's `score` and `duplicate`: by the desk's matcher, the base's, or wording."""
-        answerer = Answerer() if self.cases is None else self.cases.answerer
-        if matcher := self.served_matcher.model if self.served_matcher else answerer.matcher:
-            scores, threshold = matcher.probabilities(firsts, seconds), matcher.threshold_
-        else:
-            verdicts = answerer.verdicts(firsts, [[(second, 0.0)] for second in seconds])
-            scores, threshold = np.array([v.score for v in verdicts]), answerer.threshold
-        return [{"score": score, "duplicate": score >= threshold} for score in scores.tolist()]
+        matcher = self.served_matcher.model if self.served_matcher else None
+        return [match._asdict() for match in match_pairs(pairs, matcher, self.cases)]
 
     def _watch(self, stop: threading.Event) -> None:
         served = filter(None, (self.served_classifier, self.served_matcher))

@@ -23,8 +23,8 @@ def routes(desk: Desk) -> APIRouter:
         return [{"hits": [hit.as_dict() for hit in hits]} for hits in each]
 
     async def matched(pairs: Sequence[shapes.Pair]) -> list[dict[str, Any]]:
-        firsts, seconds = [pair.text1 for pair in pairs], [pair.text2 for pair in pairs]
-        return await run(pool_for(*firsts, *seconds), desk.match, firsts, seconds)
+        texts = [(pair.text1, pair.text2) for pair in pairs]
+        return await run(pool_for(*map("".join, texts)), desk.match, texts)
 
     @api.post("/classify", response_model=shapes.Decision)
     async def classify(body: shapes.OneText) -> Response:
