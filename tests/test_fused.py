@@ -6,11 +6,13 @@ from conftest import tickets
 from scipy.spatial import distance
 
 from gongdan import CaseBase
+from gongdan.bundle import Bundle
 from gongdan.learning.method_settings import WORD_MEASURES
 from gongdan.methods.fused.scorer import FusedScorer
 from gongdan.methods.fused.soft_cosine import align, order_factor
 from gongdan.methods.fused.word_measures import FusedSettings, WordSpace
 from gongdan.methods.word_vectors import WordVectors
+from gongdan.text import folding
 from gongdan.text.dictionary import Dictionary
 from gongdan.text.words import tagged_words
 
@@ -40,6 +42,17 @@ def test_the_papers_example_by_hand():
     assert scorer(word_threshold=0.5).similarity(*pair) == pytest.approx(1.7 / 2.64)
     assert scorer().similarity("发动机冒黑烟", "小鸟在天上飞") == 0
     assert scorer(order=False).similarity("发动机冒黑烟", "小鸟在天上飞") > 0
+
+
+def test_a_saved_scorer_folds_as_it_was_fitted_to(monkeypatch):
+    pair, bundle = ("發動機冒黑煙", "内燃机出现了黑烟"), Bundle("matcher")
+    before = scorer().similarity(*pair)
+    scorer().save(bundle)
+    changed = folding.fold_table().copy()
+    changed[ord("煙")] = changed[ord("鸟")]
+    monkeypatch.setattr(folding, "fold_table", lambda: changed)
+    assert scorer().similarity(*pair) != pytest.approx(before)
+    assert FusedScorer.load(bundle).similarity(*pair) == pytest.approx(before)
 
 
 def test_a_class_missing_from_the_query_gets_its_floor():

@@ -12,7 +12,7 @@ EMBEDDING_NORM = "embeddings.LayerNorm"
 
 
 @dataclass(frozen=True)
-class Layout:
+class ModuleLayout:
     """Module paths; those from `attention` on are inside a layer."""
 
     positions_follow_padding: bool = False  # RoBERTa's first position is its padding id plus one
@@ -31,9 +31,9 @@ class Layout:
 
 
 LAYOUTS = {
-    **dict.fromkeys(("bert", "electra", "ernie"), Layout()),
-    **dict.fromkeys(("roberta", "xlm-roberta"), Layout(positions_follow_padding=True)),
-    "distilbert": Layout(
+    **dict.fromkeys(("bert", "electra", "ernie"), ModuleLayout()),
+    **dict.fromkeys(("roberta", "xlm-roberta"), ModuleLayout(positions_follow_padding=True)),
+    "distilbert": ModuleLayout(
         layer="transformer.layer.{}",
         attention=("attention.q_lin", "attention.k_lin", "attention.v_lin"),
         attention_out="attention.out_lin",
@@ -42,7 +42,7 @@ LAYOUTS = {
         contraction="ffn.lin2",
         output_norm="output_layer_norm",
     ),
-    "albert": Layout(
+    "albert": ModuleLayout(
         widening="encoder.embedding_hidden_mapping_in",
         layer="encoder.albert_layer_groups.0.albert_layers.0",
         attention=("attention.query", "attention.key", "attention.value"),
@@ -66,7 +66,7 @@ _DISTILBERT_NAMES = {
 class Architecture:
     """What an encoder's config.json says of its computation, under one set of names."""
 
-    layout: Layout
+    layout: ModuleLayout
     depth: int
     width: int
     heads: int

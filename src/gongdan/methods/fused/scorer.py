@@ -13,6 +13,7 @@ from gongdan.methods.fused.soft_cosine import NumberedTexts, align, order_factor
 from gongdan.methods.fused.word_measures import PRODUCT, FusedSettings, WordPoints, WordSpace
 from gongdan.methods.word_vectors import WordVectors, read_vectors, train_vectors
 from gongdan.text.dictionary import Dictionary
+from gongdan.text.folding import fold_table, load_fold_table, save_fold_table
 from gongdan.text.words import Word, tagged_words
 
 MOST_WORDS = 1000
@@ -184,14 +185,16 @@ class FusedScorer:
         state = {"settings": asdict(self.settings), "dictionary": self.dictionary.groups}
         bundle.put_json("fused", state | {"words": self.vectors.words, "weights": self.weights})
         bundle.put_arrays("fused", vectors=self.vectors.vectors)
+        own = self.dictionary.table
+        save_fold_table(bundle, fold_table() if own is None else own)
 
     @classmethod
     def load(cls, bundle: Bundle) -> Self:
         """The one that `save` stored."""
         state = bundle.json("fused")
         vectors = WordVectors(state["words"], bundle.arrays("fused")["vectors"])
-        settings, dictionary = FusedSettings(**state["settings"]), Dictionary(state["dictionary"])
-        return cls(vectors, state["weights"], settings, dictionary)
+        dictionary = Dictionary(state["dictionary"], load_fold_table(bundle))
+        return cls(vectors, state["weights"], FusedSettings(**state["settings"]), dictionary)
 
 
 def _smooth_inverse_frequency(

@@ -14,10 +14,9 @@ from gongdan.errors import InputError
 from gongdan.extras import require
 from gongdan.learning.held_out import HeldOut
 from gongdan.learning.options import Options
-from gongdan.match.pairs import Pairs, pair_split
+from gongdan.match.pairs import Pairs, pair_split, shorter_first
 from gongdan.methods.networks.readers import LONGEST_QUESTION, Reader, load_reader
 from gongdan.report.masking import masked
-from gongdan.text.folding import tidy_all
 
 if TYPE_CHECKING:
     from gongdan.methods.networks.input_vectors import InputVectors
@@ -84,7 +83,7 @@ class NetworkMatcher:
         self, first: str, second: str
     ) -> tuple[list[list[str]], list[np.ndarray], list[np.ndarray]]:
         """The tokens, layers and pooled counts of a `report.attention.Attention`."""
-        texts = _ordered(self.reader, [first], [second])[0]
+        texts = shorter_first([first], [second], self.reader.folding)[0]
         tokens, outputs = (
             [_masked_tokens(self.reader.labels(text), text) for text in texts],
             self.network.outputs(self.reader.read(texts)),
@@ -108,12 +107,6 @@ class NetworkMatcher:
         return cls(load_reader(bundle), ServedNetwork.load(bundle))
 
 
-def _ordered(reader: Reader, firsts: Sequence[str], seconds: Sequence[str]) -> list[list[str]]:
-    """The pairs as the reader folds them, shorter text first."""
-    sides = (tidy_all(side, reader.folding) for side in (firsts, seconds))
-    return [sorted(pair, key=lambda text: (len(text), text)) for pair in zip(*sides, strict=True)]
-
-
 def _masked_tokens(tokens: list[str], text: str) -> list[str]:
     """Stars for the tokens of whatever a report hides in the text."""
     shown = masked(text)
@@ -134,7 +127,7 @@ def _prepared(pairs: Pairs, train: Pairs, options: Options) -> tuple["InputVecto
 
 def _rows(reader: Reader, firsts: Sequence[str], seconds: Sequence[str], known: Known) -> list[Row]:
     """Each distinct text is read once, and added to `known`."""
-    ordered = _ordered(reader, firsts, seconds)
+    ordered = shorter_first(firsts, seconds, reader.folding)
     new = list({text: None for pair in ordered for text in pair if text not in known})
     known.update(zip(new, reader.read(new), strict=True))
     return [[known[text] for text in pair] for pair in ordered]
