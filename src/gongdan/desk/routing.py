@@ -11,7 +11,7 @@ from gongdan.desk.spot_checks import SpotChecks
 from gongdan.desk.ticket_cells import pack
 from gongdan.desk.ticket_states import in_force, settle
 from gongdan.messages import Message
-from gongdan.store.journal import CORRECTION
+from gongdan.store.journal import CORRECTION, Value
 from gongdan.store.ticket_rows import TicketRow, TicketRows
 
 _HELD_BACK = pack(Message("tickets.held_back").as_dict())
@@ -57,8 +57,8 @@ class Routing:
             self._checks = known = table.ledger.applied, found
         return known[1]
 
-    def route(self, table: TicketRows, rows: Sequence[TicketRow]) -> None:
-        """Set the state of answered tickets that nobody has decided."""
+    def route(self, table: TicketRows, rows: Sequence[TicketRow]) -> dict[str, Value]:
+        """Set the state of answered tickets that nobody has decided. Returns their texts' notes."""
         keys = [*{row.key for row in rows}]
         stored = table.reader.journal.values(CORRECTION, keys) if table.reader else {}
         corrections = {k: note for k, note in stored.items() if in_force(note, self.choosable)}
@@ -69,6 +69,7 @@ class Routing:
             if not row.cause and row.confidence < checks.least_confidence:
                 row.cause = _HELD_BACK
             settle(row, None, corrections.get(row.key))
+        return corrections
 
 
 @lru_cache(1024)

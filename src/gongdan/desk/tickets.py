@@ -139,14 +139,16 @@ class TicketLog:
         (answer,) = routing.answer([row])
         with self.reading() as table:
             row.serial = table.ledger.last_serial + 1
-            routing.route(table, [row])
-        answer |= {"predicted": row.label, "needs_review": row.state in QUEUED}
+            note = routing.route(table, [row]).get(row.key)
+        answer["needs_review"] = row.state in QUEUED
+        if note:
+            answer |= {"predicted": row.label, "second": row.second, "second_phrases": []}
+            answer["decided"] = {name: note.get(name) for name in ("who", "decided_at")}
+            answer["model_predicted"] = row.predicted
         if row.state == states.REPEATED:
-            decided = {"who": row.who, "decided_at": row.decided_at, "predicted": row.predicted}
-            answer |= {"confidence": 1.0, "reason": BY_A_PERSON, "phrases": [], "decided": decided}
-            answer |= {"second": row.second, "second_phrases": []}
+            answer |= {"confidence": 1.0, "reason": BY_A_PERSON, "phrases": []}
         elif answer["needs_review"]:
-            answer["cause"] = cause_of(row.cause)
+            answer |= {"cause": cause_of(row.cause), "danger": row.danger}
             if remember and row.key:
                 self._desk.later(self._queue_pasted, routing, row)
         return answer

@@ -139,6 +139,12 @@ def routes(desk: Desk) -> APIRouter:
             return log.lists.with_ids(body.ids)
         return log.lists.find(body.as_filter(), body.words, body.before, body.limit)
 
+    @api.get("/ticket-departments")
+    @on("quick")
+    def departments() -> list[str]:
+        """Those that the queue and the list can be filtered by."""
+        return sorted({*desk.categories.departments().values()})
+
     @api.get("/overview")
     @on("quick")
     def overview() -> dict[str, Any]:

@@ -1,68 +1,29 @@
-// The review queue, worked through by keyboard.
-import { api, change, desk, download } from "../api.js";
+// Review: the queue a ticket at a time, or the list of all tickets.
+import { desk, download } from "../api.js";
 import { button, fill, h, heading, latestOnly } from "../dom.js";
-import { count, say } from "../words.js";
-import { categoryPicker, correct, decisionPart } from "../decision_parts.js";
+import { filterRow, reviewLink } from "../ticket_filters.js";
+import { ticketList } from "../ticket_list.js";
+import { ticketQueue } from "../ticket_queue.js";
+import { say } from "../words.js";
+
+const IN_QUEUE = ["danger", "waiting", "checking"];
+const IN_LIST = [...IN_QUEUE, "routed", "decided", "dismissed"];
 
 export default function reviewView() {
-  const body = h("div.stack");
-  const undos = [];
-  let offset = 0;
-  let busy = false;
-  let ticket;
+  const [queue, list] = [ticketQueue(), ticketList()];
+  const [tabs, filters, body] = [h("div.row.tabs"), h("div.stack"), h("div.stack")];
+  const showFilters = latestOnly((values, statuses) => !values.has("ids") && filterRow(values, statuses), (row) => fill(filters, row));
+  const exported = button("quiet", say("page_tickets.export_corrections"), () => download("corrections/export", `${say("page_tickets.corrections_file")}.xlsx`));
+  let shown;
 
-  const show = latestOnly(async () => {
-    const page = await api(`review?offset=${offset}&limit=1`);
-    if (page.items.length || !offset) return page;
-    offset = 0;
-    return api("review?limit=1");
-  }, draw);
-
-  // One key, one ticket: a second press before the next is drawn must not decide it unseen.
-  async function act(action) {
-    if (busy) return;
-    busy = true;
-    try {
-      undos.push(await action());
-    } finally {
-      busy = false;
-    }
+  function enter(values) {
+    shown = values.has("list") ? list : queue;
+    const tab = (part, label) => h("a", { href: reviewLink({ list: part === list && 1, status: null, ids: null, title: null }, values), "aria-current": part === shown && "page" }, label);
+    fill(tabs, tab(queue, say("page_tickets.tab_queue")), tab(list, say("page_tickets.tab_list")), h("span.grow"), exported);
+    fill(body, shown.part);
+    return Promise.all([showFilters(values, shown === list ? IN_LIST : IN_QUEUE), shown.enter(values)]);
   }
 
-  const skip = () => act(async () => { offset += 1; await show(); });
-  const dismiss = () => ticket && act(() => change("review/dismiss", { text: ticket.text }, say("page_tickets.dismissed"), show));
-  const undo = () => act(async () => {
-    while (undos.length && !undos.at(-1)) undos.pop();
-    await undos.pop()?.();
-  });
-
-  function draw({ total, items }) {
-    [ticket] = items;
-    if (!ticket) return fill(body, h("p.card.empty", say("page_tickets.nothing_is_waiting_for")));
-    const { text, predicted } = ticket;
-    const picker = categoryPicker(predicted, (label) => act(() => correct(text, label, predicted, show)));
-    fill(body, h("div.columns",
-      h("section.card.stack", { id: "ticket" }, h("h2", `${count(offset + 1)} / ${count(total)}`), decisionPart(text, ticket),
-        h("div.row", button("", say("page_tickets.skip"), skip), button("", say("page_tickets.dismiss"), dismiss))),
-      h("section.card.stack", h("h2", say("page_tickets.the_right_category")), picker)));
-    picker[0].focus();
-  }
-
-  document.addEventListener("keydown", (event) => {
-    if (!body.isConnected || event.isComposing || event.target.value) return;
-    const action = { ArrowRight: skip, Delete: !event.repeat && dismiss, z: (event.ctrlKey || event.metaKey) && undo }[event.key];
-    if (!action) return;
-    event.preventDefault();
-    action();
-  });
-
-  const key = (name, meaning) => h("span", h("kbd", name), ` ${meaning}　`);
-  const exported = button("quiet", say("page_tickets.export_corrections"), () => download("corrections/export", "corrections.xlsx"));
-  const page = [
-    heading(say("page_tickets.review"), say("page_tickets.the_next_training_learns")),
-    body,
-    h("div.row.soft", key("Enter", say("page_tickets.confirm_2")), key("↑ ↓", say("page_tickets.choose")), key("→", say("page_tickets.skip_2")),
-      key("Delete", say("page_tickets.dismiss_2")), key("Ctrl + Z", say("page_tickets.undo")), h("span.grow"), exported),
-  ];
-  return { page, enter: show, badge: () => desk.status.review };
+  const page = [heading(say("page.view_review"), say("page_tickets.review_hint")), tabs, filters, body];
+  return { page, enter, leave: () => shown.leave(), badge: () => desk.status.review };
 }
