@@ -71,10 +71,10 @@ def _for_programs(
             said = [1.0, False, BY_A_PERSON if row.label else "[dismissed]"]
         else:
             said = [round(row.confidence, 4), row.state in QUEUED, unpack(row.evidence)[0]]
-        return [row.label or "", *said, *levels_of(row.label or "")]
+        return [row.label or "", *said, *levels_of(row.label or ""), row.second or ""]
 
-    names = with_added(columns, ["predicted", "confidence", "needs_review", "reason", *levels])
-    return names, (unpack(cells) + added(row) for cells, row in rows)
+    names = ["predicted", "confidence", "needs_review", "reason", *levels, "second"]
+    return with_added(columns, names), (unpack(cells) + added(row) for cells, row in rows)
 
 
 class _Wording:

@@ -42,8 +42,8 @@ class Routing:
         ):
             row.model, row.rules, row.drawn = self.model, self.rules, False
             row.predicted, row.confidence = said["predicted"], said["confidence"]
-            row.predicted_second, row.danger = said.get("second"), at in decisions.alerts
-            row.evidence = pack([said["reason"], said["phrases"], said.get("second_phrases", [])])
+            row.predicted_second, row.danger = said["second"], at in decisions.alerts
+            row.evidence = pack([said["reason"], said["phrases"], said["second_phrases"]])
             row.cause = cause and _packed(cause)
             if row.predicted and row.predicted not in self.choosable and not row.danger:
                 row.cause = _RETIRED

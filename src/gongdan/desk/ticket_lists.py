@@ -72,6 +72,11 @@ class TicketLists:
 
     def __init__(self, desk: "Desk") -> None:
         self._desk = desk
+        self._departments: dict[str, str] = {}
+
+    def read_departments(self) -> None:
+        """Before a transaction: a second read within one could deadlock with a waiting writer."""
+        self._departments = self._desk.categories.departments()
 
     def find(
         self, wanted: TicketFilter, words: str = "", before: int | None = None, limit: int = 50
@@ -155,7 +160,7 @@ class TicketLists:
         self, table: TicketRows, wanted: TicketFilter, among: Sequence[str] = LISTED
     ) -> list[Slice]:
         """The slices that hold the wanted tickets, in the order of the states in `among`."""
-        departments = self._desk.categories.departments() if wanted.department else {}
+        departments = self._departments
         sizes, within = Counter[tuple[str, str | None]](), []
         if wanted.batch:
             first, last = _serials(table, wanted.batch)
@@ -192,9 +197,8 @@ class TicketLists:
 
     def described(self, table: TicketRows, rows: Sequence[TicketRow]) -> list[Ticket]:
         """The tickets as callers see them."""
-        departments = self._desk.categories.departments()
         return [
-            _described(row, fields, departments)
+            _described(row, fields, self._departments)
             for row, fields in zip(rows, _fields(table, rows), strict=True)
         ]
 

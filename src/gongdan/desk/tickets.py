@@ -203,6 +203,7 @@ class TicketLog:
     @contextmanager
     def reading(self) -> Iterator[TicketRows]:
         """One view of the tickets, in which every decision and undo so far has taken effect."""
+        self.lists.read_departments()
         with self._as_stored() as table:
             if not (self._desk.has_classifier and _is_behind(table)):
                 yield table
@@ -216,6 +217,7 @@ class TicketLog:
     def writing(self) -> Iterator[tuple[TicketRows, Writer]]:
         """One write. Notes that the block changes take effect on the tickets at its end."""
         routing = self.routing
+        self.lists.read_departments()
         with self._desk.database.writing(create=True) as writer:
             catch_up(table := TicketRows(writer), writer, routing.choosable)
             _adopt_review_notes(table, writer, routing)

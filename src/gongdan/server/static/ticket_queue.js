@@ -18,6 +18,13 @@ function windowName() {
   return name;
 }
 
+/** The ticket that was on screen before a reload, once. */
+function leftOnScreen() {
+  const id = sessionStorage.getItem("on screen");
+  sessionStorage.removeItem("on screen");
+  return id;
+}
+
 function keysHint() {
   const keys = { Enter: "confirm", "↑ ↓": "choose", "→": "skip", Delete: "dismiss" };
   const hint = (key, meaning) => h("span", h("kbd", key), ` ${meaning}　`);
@@ -84,6 +91,7 @@ export function ticketQueue() {
     if (!(await api("review/keep", { holder })).held && ticket?.id === id) await act(() => show(id));
   }
 
+  addEventListener("pagehide", () => ticket && body.isConnected && sessionStorage.setItem("on screen", ticket.id));
   document.addEventListener("pointermove", () => (active = Date.now()));
   document.addEventListener("keydown", (event) => {
     active = Date.now();
@@ -99,7 +107,7 @@ export function ticketQueue() {
     [wanted, skipped, ticket] = [wantedIn(values), [], null];
     fill(body);
     looking = setInterval(() => look().catch(() => {}), 1000 * SECONDS_BETWEEN_LOOKS);
-    return show();
+    return show(leftOnScreen());
   }
 
   /** A queue that is about to be entered again asks for a ticket, which gives up the old one. */

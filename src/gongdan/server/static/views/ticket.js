@@ -33,7 +33,7 @@ function categoryCard(text, category, again, justDecided) {
 
 const similarCard = (text, similar) =>
   h("section.card", { id: "similar" }, h("h2", say("page_tickets.similar_cases")),
-    similar.map((hit) => casePart(hit, markButtons(text, hit.id, hit))),
+    similar.map((hit) => casePart(hit, markButtons(text, hit.id))),
     !similar.length && h("p.empty", say("page_tickets.no_similar_case")));
 
 export default function ticketView() {
