@@ -1,0 +1,83 @@
+"""The word lists of `words.toml`, and the table in which the compiled reader looks words up."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gongdan.kernels.compiler import kernel
+from gongdan.kernels.hash_table import joined, key_table
+from gongdan.text.folding import packed
+
+# What a listed word is. The endings of names come last, from the widest kind to the narrowest.
+UNLISTED, ORDINARY, FILLER, PLEA, BEFORE_NAME, COUNTER, PROBLEM = range(7)
+DISTRICT, EQUIPMENT, TOWN, STREET, FIRM, SITE, OPTIONAL = range(7, 14)
+
+_LISTS = {
+    "ordinary": ORDINARY,
+    "before_names": BEFORE_NAME,
+    "filler": FILLER,
+    "pleas": PLEA,
+    "counters": COUNTER,
+    "equipment": EQUIPMENT,
+}
+_ENDINGS = {
+    "district": DISTRICT,
+    "town": TOWN,
+    "street": STREET,
+    "firm": FIRM,
+    "site": SITE,
+    "optional": OPTIONAL,
+}
+
+
+class WordTable(NamedTuple):
+    """Every listed word and every beginning of one, by the key of its characters."""
+
+    slots: np.ndarray
+    roles: np.ndarray  # UNLISTED for a mere beginning
+    problems: np.ndarray  # which problem a PROBLEM word names
+
+
+@cache
+def word_lists() -> dict[str, Any]:
+    """The contents of `words.toml`."""
+    return tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def word_table() -> WordTable:
+    """The lists in the form that the reader takes."""
+    lists = word_lists()
+    lines = [(lists[name], role, 0) for name, role in _LISTS.items()]
+    lines += [(lists["endings"][name], role, 0) for name, role in _ENDINGS.items()]
+    lines += [(line, PROBLEM, number) for number, line in enumerate(lists["problems"].values())]
+    words = {word: (role, number) for line, role, number in lines for word in line.split()}
+    entries = {word[:end]: (UNLISTED, 0) for word in words for end in range(1, len(word))} | words
+    keys = _keys(*packed(list(entries)))
+    return WordTable(key_table(keys, 4 * len(keys)), *np.array(list(entries.values())).T.copy())
+
+
+@cache
+def homophones() -> np.ndarray:
+    """For each code point below 0xA000, the first character with the same syllable and tone."""
+    from pypinyin.pinyin_dict import pinyin_dict
+
+    table = np.arange(0xA000, dtype=np.uint32)
+    first: dict[str, int] = {}
+    table[0x4E00:] = [
+        first.setdefault(pinyin_dict.get(code, chr(code)).partition(",")[0], code)
+        for code in range(0x4E00, 0xA000)
+    ]
+    return table
+
+
+@kernel
+def _keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    keys = np.zeros(len(offsets) - 1, np.int64)
+    for word in range(len(keys)):
+        for code in codes[offsets[word] : offsets[word + 1]]:
+            keys[word] = joined(keys[word], joined(0, code))
+    return keys
