@@ -30,6 +30,14 @@ def _place(groups: Groups, group: int, term: int) -> int:
 
 
 @inner_loop
+def _in_name(groups: Groups, group: int, term: int) -> bool:
+    found = False
+    for pair in range(groups.names.shape[1]):
+        found |= groups.names[group, pair] == term
+    return found and term > 0
+
+
+@inner_loop
 def _dot(groups: Groups, a: int, b: int) -> float:
     at, other, total = groups.starts[a], groups.starts[b], 0.0
     while at < groups.ends[a] and other < groups.ends[b]:
@@ -72,12 +80,10 @@ def _problems(groups: Groups, a: int, b: int) -> tuple[bool, bool]:
 def _name_dot(groups: Groups, a: int, b: int) -> float:
     """The part of two groups' dot product that their names give."""
     total = 0.0
-    for named in (a, b):
+    for named, second in ((a, False), (b, True)):
         for pair in range(groups.names.shape[1]):
             term = groups.names[named, pair]
-            counted = term <= 0
-            for earlier in range(groups.names.shape[1] if named == b else 0):
-                counted |= groups.names[a, earlier] == term
+            counted = term <= 0 or (second and _in_name(groups, a, term))
             ours, theirs = _place(groups, a, term), _place(groups, b, term)
             if not counted and min(ours, theirs) >= 0:
                 total += groups.sums[ours] * groups.sums[theirs]
@@ -89,9 +95,7 @@ def _has_refrain(groups: Groups, a: int, b: int, in_name: bool) -> bool:
     """Whether most of `a` say something, in their name or outside it, that few of `b` do."""
     for at in range(groups.starts[a], groups.ends[a]):
         if groups.holders[at] >= _MOST * groups.sizes[a]:
-            named = False
-            for pair in range(groups.names.shape[1]):
-                named |= groups.names[a, pair] == groups.terms[at]
+            named = _in_name(groups, a, groups.terms[at])
             place = _place(groups, b, groups.terms[at])
             if named == in_name and (place < 0 or groups.holders[place] <= 0.1 * groups.sizes[b]):
                 return True
@@ -177,3 +181,21 @@ def typicality(
             if place >= 0:
                 holders = groups.holders[place]
                 scores[row] += values[at] * groups.sums[place] * (holders - 0.9) / holders
+
+
+@inner_loop
+def name_and_refrain(groups: Groups, shares: np.ndarray) -> None:
+    """For each group, the share of it that has its name, and that has its commonest other term.
+
+    Light terms, such as a district's, do not count as that.
+    """
+    for group in range(len(shares)):
+        shares[group, 0] = name_share(groups, group, group)
+        heaviest = 0.0
+        for at in range(groups.starts[group], groups.ends[group]):
+            heaviest = max(heaviest, groups.sums[at] / groups.holders[at])
+        for at in range(groups.starts[group], groups.ends[group]):
+            weight = groups.sums[at] / groups.holders[at]
+            light = weight < 0.2 * heaviest and groups.terms[at] >= PROBLEMS
+            if not light and not _in_name(groups, group, groups.terms[at]):
+                shares[group, 1] = max(shares[group, 1], groups.holders[at] / groups.sizes[group])

@@ -58,7 +58,7 @@ class Issue:
 
     @property
     def subject_words(self) -> list[str]:
-        """The places, firms or equipment that it is about, if it names any."""
+        """The places, firms or equipment that it is about, or else its strongest word."""
         return self._words[0]
 
     @property
@@ -69,7 +69,7 @@ class Issue:
     @property
     def typical(self) -> list[int]:
         """The rows of its most typical tickets."""
-        return self._sources.descriptions.typical(self.number - 1, _EXAMPLES)
+        return self._sources.descriptions.varied(self.number - 1, _EXAMPLES)
 
     @property
     def examples(self) -> list[str]:

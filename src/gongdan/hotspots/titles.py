@@ -9,16 +9,17 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from gongdan.hotspots.closeness import typicality
+from gongdan.hotspots.closeness import name_and_refrain, typicality
 from gongdan.hotspots.privacy import Anonymiser
 from gongdan.hotspots.reading import LONGEST_TEXT, read
 from gongdan.hotspots.ticket_set import TicketSet
 from gongdan.hotspots.vectors import TicketTerms
-from gongdan.hotspots.word_lists import SITE, TOWN, word_lists
+from gongdan.hotspots.word_lists import SITE, STREET, TOWN, word_lists
 from gongdan.text.folding import tidy
 
 _LONGEST_TITLE, _SHORTEST_TITLE = 34, 4
 _SAMPLES, _LONGEST_QUOTE, _MOST_WORDS = 12, 120, 5
+_WORTH_ADDING = 0.25  # of the best clause's score
 _CLAUSE = re.compile(r"[^，,。;；！!？?：:\n\r\t]+")
 _PLEA = re.compile("请(?!问)|[恳烦]请|恳求|现?希望|现?要求|望|麻烦|谢谢|联系|电话|手机")
 _OPENING = re.compile(
@@ -53,10 +54,15 @@ class Descriptions:
         for group, title in zip(present.tolist(), self._titles(present), strict=True):
             self.titles[group] = title
 
-    def typical(self, group: int, most: int = _SAMPLES) -> list[int]:
+    def typical(self, group: int) -> list[int]:
         """Rows with different wordings, the most typical first."""
         start = self._bounds[group]
-        return self._rows[start : min(start + most, self._bounds[group + 1])].tolist()
+        return self._rows[start : min(start + _SAMPLES, self._bounds[group + 1])].tolist()
+
+    def varied(self, group: int, most: int) -> list[int]:
+        """The most typical row and a few from further down, which repeat it less."""
+        rows = self.typical(group)
+        return rows[:: max(1, len(rows) // most)][:most]
 
     def quote(self, row: int) -> str:
         """The beginning of a row's text."""
@@ -83,7 +89,11 @@ class Descriptions:
         usual = [word for word in usual if not any(word in name.lower() for name in subjects)]
         weights = dict(zip(usual, self._rarities(usual), strict=True))
         problems = sorted(usual, key=lambda word: -counts[word] * weights[word])
-        return subjects, [word for word in problems if weights[word]][:_MOST_WORDS]
+        problems = [word for word in problems if weights[word] and word[0] not in "省市区县"]
+        # Where no name is recognised, as for a product or a policy, the strongest word stands in.
+        if not subjects:
+            subjects, problems = problems[:1], problems[1:] or problems
+        return subjects, problems[:_MOST_WORDS]
 
     @cached_property
     def _senders(self) -> dict[int, set[str]]:
@@ -125,7 +135,19 @@ class Descriptions:
         listed = self._read([clause for own in clauses for clause in own])
         scores = self._scores(listed, np.repeat(np.arange(len(groups)), sizes)).tolist()
         bounds = pairwise(np.cumsum([0, *sizes]).tolist())
-        return [_title(own, scores[a:b]) for own, (a, b) in zip(clauses, bounds, strict=True)]
+        titles = [_title(own, scores[a:b]) for own, (a, b) in zip(clauses, bounds, strict=True)]
+        # The best clause may leave out the subject, or be about one of many problems there.
+        shares = np.zeros((len(groups), 2))
+        name_and_refrain(self._groups, shares)
+        named = np.flatnonzero((shares[:, 0] > 0.6) & (self._groups.kinds >= STREET)).tolist()
+        reading = read([leads[at] for at in named])
+        for at, kind, (start, end) in zip(named, reading.kinds, reading.spans.tolist(), strict=True):
+            name = leads[at][start:end] if kind == self._groups.kinds[at] else ""
+            if name and self._groups.sizes[at] > 2 and shares[at, 1] < 0.5:
+                titles[at] = f"{name}：多项问题"
+            elif name and name[-3:] not in titles[at]:
+                titles[at] = f"{name}：{titles[at]}"
+        return titles
 
 
 def _clauses(text: str) -> list[str]:
@@ -141,9 +163,7 @@ def _title(clauses: list[str], scores: list[float]) -> str:
     order = sorted(range(len(clauses)), key=lambda at: -scores[at])
     chosen, text = order[:1], clauses[order[0]]
     for at in order[1:4]:
-        adds = scores[at] > 0.25 * scores[order[0]] or len(text) < 3 * _SHORTEST_TITLE >= len(
-            clauses
-        )
+        adds = scores[at] > _WORTH_ADDING * scores[order[0]] or len(text) < 2 * _SHORTEST_TITLE
         fresh = 2 * len(set(clauses[at]) - set(text)) > len(set(clauses[at]))
         if adds and fresh and len(text) + len(clauses[at]) < _LONGEST_TITLE:
             chosen.append(at)

@@ -21,7 +21,7 @@ FEWEST_PEOPLE = 3
 _PERIOD_DAYS = {"day": 1, "天": 1, "日": 1, "week": 7, "周": 7, "month": 0, "月": 0}
 _MOST_PERIODS = 106
 _EARLIER_PERIODS, _EARLIER_DAYS = 12, 28  # the comparison reaches back the longer of these
-_STRAY_GAP, _STRAY_SHARE = 90, 0.01
+_STRAY_GAP, _STRAY_SHARE = 60, 0.01
 _LEVELS = np.geomspace(0.05, 1e-9, 60)
 _TABULATED = 60
 

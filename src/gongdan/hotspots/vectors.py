@@ -153,7 +153,7 @@ class TicketTerms:
         sums = members @ vectors
         sums.sort_indices()
         if stretched:
-            pairs = _row_sums(sums, sums.data**2) - members @ _row_sums(vectors, vectors.data**2)
+            pairs = _pair_sums(vectors, members, sums)
             lengths = np.sqrt(np.clip((pairs + sizes) / sizes**2, _LOOSEST, 1), dtype=np.float32)
             sums.data /= np.repeat(lengths, np.diff(sums.indptr))
         mixers = np.random.default_rng(0).integers(1 << 40, size=names.shape[1])
@@ -195,6 +195,16 @@ def _read(tickets: Sequence[Ticket], width: int) -> tuple[list[csr_array], np.nd
         better = (kinds <= TOWN) & (reading.kinds > kinds)
         names[better], kinds[better] = reading.names[better], reading.kinds[better]
     return columns, names, kinds
+
+
+def cohesion(vectors: csr_array, labels: np.ndarray) -> np.ndarray:
+    """Each group's mean closeness over its pairs of members; 0 for a group of one."""
+    members, sizes = _members(labels), np.bincount(labels)
+    return _pair_sums(vectors, members, members @ vectors) / np.maximum(sizes * (sizes - 1), 1)
+
+
+def _pair_sums(vectors: csr_array, members: csr_array, sums: csr_array) -> np.ndarray:
+    return _row_sums(sums, sums.data**2) - members @ _row_sums(vectors, vectors.data**2)
 
 
 def _members(labels: np.ndarray) -> csr_array:
