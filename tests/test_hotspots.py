@@ -23,7 +23,12 @@ PLANT = [
 OTHERS = ["咨询东湖区小学生转学的问题", "咨询东湖区提取公积金的问题", "东湖区图书馆周一不开门"]
 ESTATES = ["阳光花园", "阳光家园", "锦绣花园", "幸福小区", "幸福雅居"]
 # The last two are in no word list.
-PROBLEMS = [["家中停电", "突然没电了"], ["停水", "不出水"], ["井盖破损"], ["外墙脱落", "外墙瓷砖掉落"]]
+PROBLEMS = [
+    ["家中停电", "突然没电了"],
+    ["停水", "不出水"],
+    ["井盖破损"],
+    ["外墙脱落", "外墙瓷砖掉落"],
+]
 MONDAY = datetime.date(2024, 1, 1)
 
 
@@ -201,12 +206,31 @@ def test_an_issue_keeps_its_id_through_growth_a_split_and_a_merge():
 def test_a_new_ticket_joins_only_the_issue_of_its_subject_and_problem():
     texts, truth = templated(200)
     index = IssueIndex(find_hotspots(texts + PLANT))
-    new = ["阳光家园5栋断电了", "青禾新城的搅拌站又开工了", "翠湖名苑停电", "阳光家园有人养鸽子", ""]
+    new = [
+        "阳光家园5栋断电了",
+        "青禾新城的搅拌站又开工了",
+        "翠湖名苑停电",
+        "阳光家园有人养鸽子",
+        "",
+    ]
     outage, plant, *rest = index.join(new)
     assert truth[outage.rows[0]] == ("阳光家园", 0)
     assert plant.rows[0] == 200
     assert rest == [None] * 3
     assert IssueIndex(find_hotspots([])).join(new) == [None] * 5
+
+
+def test_a_desk_adds_its_own_words(monkeypatch, tmp_path):
+    texts = ["光猫亮红灯", "光猫亮红灯了", "光猫一直闪烁", "光猫没有通电", "光猫不通电"]
+    assert find_hotspots(texts).numbers.tolist() == [1] * 5
+    lists = '[problems]\n"光衰" = "红灯 闪烁"\n"不通电" = "通电"'
+    for name, text in (("good", lists), ("bad", "filer = 1")):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    monkeypatch.setenv("GONGDAN_HOTSPOT_WORDS", str(tmp_path / "good"))
+    assert find_hotspots(texts).numbers.tolist() == [1, 1, 1, 2, 2]
+    monkeypatch.setenv("GONGDAN_HOTSPOT_WORDS", str(tmp_path / "bad"))
+    with pytest.raises(InputError, match="filer"):
+        find_hotspots(texts)
 
 
 def test_progress_runs_from_nothing_to_all():
@@ -219,7 +243,9 @@ def test_progress_runs_from_nothing_to_all():
 @given(
     st.lists(
         st.tuples(
-            st.lists(st.sampled_from([*"请，a1栋的路 \ud800", "停电", "花园", "小区", "阳光"])).map("".join),
+            st.lists(st.sampled_from([*"请，a1栋的路 \ud800", "停电", "花园", "小区", "阳光"])).map(
+                "".join
+            ),
             st.none() | st.dates(),
             st.sampled_from(["", "甲", "阳光"]),
         ),

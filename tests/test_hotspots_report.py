@@ -4,7 +4,7 @@ import re
 
 import pytest
 from conftest import read_csv, write_csv
-from python_calamine import CalamineWorkbook
+from openpyxl import load_workbook
 from test_hotspots import PLANT, background, day
 
 from gongdan.hotspots.issues import find_hotspots
@@ -20,7 +20,9 @@ def table(tmp_path):
         [text, text, date, f"u{n}", "其他", "杂项", "办公室"]
         for n, (text, date) in enumerate(zip(texts, dates, strict=True))
     ]
-    body = "我叫赵小兰，住3栋1203室，邻居欧阳明和钱先生作证，电话13800138000<script>alert(1)</script>"
+    body = (
+        "我叫赵小兰，住3栋1203室，邻居欧阳明和钱先生作证，电话13800138000<script>alert(1)</script>"
+    )
     senders = ["欧阳明", "u77001", "u77001", "u77002", "u77003", "u77004", "u77005", "u77006"]
     for title, sender in zip(PLANT * 2, senders, strict=True):
         rows.append([title, body, day(95), sender, "=环保", "噪声", "生态环境局"])
@@ -38,7 +40,9 @@ def test_the_command_adds_its_columns_and_finds_the_usual_ones(run, tmp_path, ta
     assert added[-2:] == [("2", "8", True), ("", "", False)]
     assert (result["without_text"], result["without_date"]) == (1, 1)
     assert [(i["issue"], i["trend"], i["people"]) for i in result["flagged"]] == [(2, "new", 7)]
-    categories = [(c["name"], c["current"], c["previous"], c["trend"]) for c in result["categories"]]
+    categories = [
+        (c["name"], c["current"], c["previous"], c["trend"]) for c in result["categories"]
+    ]
     assert categories == [("其他", 40, 40, None), ("=环保", 8, 0, "new"), ("", 0, 0, None)]
 
 
@@ -46,8 +50,7 @@ def test_the_report_is_chinese_self_contained_and_anonymous(run, tmp_path, table
     outcome = run("hotspots", "t.csv", "-o", "r.xlsx", "--report", "r.html")
     assert outcome.code == 0, outcome.err
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
-    book = CalamineWorkbook.from_path(tmp_path / "r-tables.xlsx")
-    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    sheets = {s.title: [*map(list, s.values)] for s in load_workbook(tmp_path / "r-tables.xlsx")}
     for wanted in ("本期新增与上升", "生态环境局", "搅拌站", "重复反映", "没有可用的日期"):
         assert wanted in page and wanted in str(sheets)
     assert sheets["类别"][2][:3] == ["=环保", 8, 0]
@@ -76,7 +79,8 @@ def test_bad_options_are_refused_before_anything_is_written(run, tmp_path, table
 
 
 @pytest.mark.browser
-def test_the_page_fits_the_screen_and_prints(run, tmp_path, table, page):
+def test_the_page_fits_the_screen_and_prints(run, tmp_path, table, browser):
+    page = browser.new_page()
     run("hotspots", "t.csv", "-o", "o.csv", "--report", "r.html")
     page.goto((tmp_path / "r.html").as_uri())
     assert page.locator(".issue svg").count() == 2

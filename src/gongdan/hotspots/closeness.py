@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from gongdan.hotspots.reading import PROBLEMS
 from gongdan.hotspots.vectors import Groups
-from gongdan.hotspots.word_lists import EQUIPMENT, FIRM
+from gongdan.hotspots.word_lists import EQUIPMENT, FIRM, PROBLEMS
 from gongdan.kernels.compiler import inner_loop
 
 LEAST_CLOSENESS = 0.13  # what two groups need to be one issue

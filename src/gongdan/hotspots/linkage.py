@@ -100,7 +100,7 @@ def _link(
     while edge < len(scores) or len(waiting) > 1:
         fresh = edge < len(scores) and scores[edge] >= -waiting[0][0]
         if fresh:
-            a, b, edge = np.int64(firsts[edge]), np.int64(seconds[edge]), edge + 1
+            a, b, edge = parents[firsts[edge]], parents[seconds[edge]], edge + 1
         else:
             a, b = divmod(heapq.heappop(waiting)[1], count)
         a, b = _root(parents, a), _root(parents, b)

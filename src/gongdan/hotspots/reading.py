@@ -21,6 +21,7 @@ from gongdan.hotspots.word_lists import (
     OPTIONAL,
     PLEA,
     PROBLEM,
+    PROBLEMS,
     SITE,
     STREET,
     TOWN,
@@ -34,10 +35,9 @@ from gongdan.kernels.hash_table import joined, slot_of
 from gongdan.text.folding import CODE_MASK, DIGIT, LATIN, MARK, WORD, fold_table, packed
 from gongdan.text.units import END, KEY, KIND, START, split_units, unit_buffer
 
-TERMS = 1 << 24
 # The terms below PROBLEMS mark what a text is clearly about: any listed problem in a short text,
 # and one that a long text comes back to. As many again stand for every mention of one.
-PROBLEMS = 256
+TERMS = 1 << 24
 NAME_PAIRS = 7
 LONGEST_TEXT = 1000
 

@@ -209,7 +209,9 @@ class Hotspots:
     ) -> list[tuple[Issue, Burst]]:
         """The issues that are new or rising in the last `days` days, the surest first."""
         dates = self.tickets.days
-        periods = dates is not None and Periods.of(dates, days, until and until.toordinal())
+        periods = dates is not None and Periods.of(
+            dates, days, until.toordinal() if until else None
+        )
         if dates is None or not periods:
             return []
         found = bursts_by_group(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -81,10 +81,11 @@ class Descriptions:
                 text = text.replace(name, " ")
             found = (w for w, tag in tagged(tidy(text)) if tag.startswith(_CONTENT_TAGS))
             counts.update(dict.fromkeys(found, 1))
+        empty = _empty_words()
         usual = [
             word
             for word, count in counts.items()
-            if count >= enough and len(word) > 1 and word.isalnum() and word not in _empty_words()
+            if count >= enough and len(word) > 1 and word.isalnum() and word not in empty
         ]
         usual = [word for word in usual if not any(word in name.lower() for name in subjects)]
         weights = dict(zip(usual, self._rarities(usual), strict=True))
@@ -141,7 +142,9 @@ class Descriptions:
         name_and_refrain(self._groups, shares)
         named = np.flatnonzero((shares[:, 0] > 0.6) & (self._groups.kinds >= STREET)).tolist()
         reading = read([leads[at] for at in named])
-        for at, kind, (start, end) in zip(named, reading.kinds, reading.spans.tolist(), strict=True):
+        for at, kind, (start, end) in zip(
+            named, reading.kinds, reading.spans.tolist(), strict=True
+        ):
             name = leads[at][start:end] if kind == self._groups.kinds[at] else ""
             if name and self._groups.sizes[at] > 2 and shares[at, 1] < 0.5:
                 titles[at] = f"{name}：多项问题"
@@ -195,7 +198,6 @@ def _names(texts: list[str], enough: float) -> list[str]:
     return names[:2]
 
 
-@cache
 def _empty_words() -> frozenset[str]:
     lists = word_lists()
     lines = [lists["filler"], lists["pleas"], lists["weak"], *lists["endings"].values()]

@@ -7,15 +7,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from gongdan.hotspots.reading import PROBLEMS, TERMS, read
-from gongdan.hotspots.word_lists import TOWN
+from gongdan.hotspots.reading import TERMS, read
+from gongdan.hotspots.word_lists import PROBLEMS, TOWN
 from gongdan.parallel import each, shares
 
 Ticket = tuple[str, ...]  # its text columns, the one most like a title first
 
-_IMAGINED_GROUPS = (
-    1000  # counted as well, so that a small table's terms seem neither rare nor common
-)
+# These are counted as well, so that a small table's terms seem neither rare nor common.
+_IMAGINED_GROUPS = 1000
 _RAREST, _UNSHARED_WEIGHT = 7.0, 0.8
 _TERMS_IN_A_TITLE, _LENGTH_POWER = 20, 0.3
 _LOOSEST = 0.35  # the least squared length that a group's mean is taken to have
@@ -55,7 +54,7 @@ class TicketTerms:
     def of(
         cls, tickets: Sequence[Ticket], vocabulary: np.ndarray | None = None, fewest: int = 2
     ) -> Self:
-        """Read tickets in a given vocabulary, or in that of the terms that `fewest` of them have."""
+        """Read tickets in a given vocabulary, or in that of the terms which `fewest` have."""
         width = max(map(len, tickets), default=1)
         parts = each(lambda part: _read(tickets[part], width), shares(len(tickets), 1024, 8192))
         if vocabulary is None:

@@ -1,5 +1,6 @@
 """The word lists of `words.toml`, and the table in which the compiled reader looks words up."""
 
+import os
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -7,14 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gongdan.errors import InputError
 from gongdan.kernels.compiler import kernel
 from gongdan.kernels.hash_table import joined, key_table
-from gongdan.text.folding import packed
+from gongdan.text.folding import packed, tidy
 
 # What a listed word is. The endings of names come last, from the widest kind to the narrowest.
 UNLISTED, ORDINARY, FILLER, PLEA, BEFORE_NAME, COUNTER, PROBLEM = range(7)
 DISTRICT, EQUIPMENT, TOWN, STREET, FIRM, SITE, OPTIONAL = range(7, 14)
 
+PROBLEMS = 256  # the most that may be listed
+
+_VARIABLE = "GONGDAN_HOTSPOT_WORDS"
 _LISTS = {
     "ordinary": ORDINARY,
     "before_names": BEFORE_NAME,
@@ -41,16 +46,40 @@ class WordTable(NamedTuple):
     problems: np.ndarray  # which problem a PROBLEM word names
 
 
-@cache
 def word_lists() -> dict[str, Any]:
-    """The contents of `words.toml`."""
-    return tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+    """The contents of `words.toml`, with what the file in GONGDAN_HOTSPOT_WORDS adds."""
+    return _word_lists(os.environ.get(_VARIABLE))
 
 
-@cache
 def word_table() -> WordTable:
     """The lists in the form that the reader takes."""
-    lists = word_lists()
+    return _word_table(os.environ.get(_VARIABLE))
+
+
+@cache
+def _word_lists(desks_own: str | None) -> dict[str, Any]:
+    lists = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
+    if not desks_own:
+        return lists
+    try:
+        for name, added in tomllib.loads(Path(desks_own).read_text(encoding="utf-8-sig")).items():
+            known, lines = (
+                (lists[name], added) if isinstance(added, dict) else (lists, {name: added})
+            )
+            for key, line in lines.items():
+                known[key] = (
+                    (known.get(key, "") if name == "problems" else known[key]) + " " + tidy(line)
+                )
+        if len(lists["problems"]) > PROBLEMS:
+            raise ValueError(f"problems > {PROBLEMS}")
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError("hotspots.bad_words", path=desks_own, cause=error) from error
+    return lists
+
+
+@cache
+def _word_table(desks_own: str | None) -> WordTable:
+    lists = _word_lists(desks_own)
     lines = [(lists[name], role, 0) for name, role in _LISTS.items()]
     lines += [(lists["endings"][name], role, 0) for name, role in _ENDINGS.items()]
     lines += [(line, PROBLEM, number) for number, line in enumerate(lists["problems"].values())]

@@ -85,14 +85,14 @@ def nearest(
     for place in _ranks(lengths):
         if rest < least * size / (2 - least):
             break
-        first, length = index.holder_starts[own[place]], lengths[place]
+        first, length = index.holder_starts[own[place]], int(lengths[place])
         room = min(left, budget // _LISTS_IN_A_BUDGET)
         if length > room:
             exact = False
             if not room:
                 break
             # Callers put like rows near each other, so read around this row's own entry.
-            middle = np.searchsorted(index.holders[first : first + length], row)
+            middle = int(np.searchsorted(index.holders[first : first + length], row))
             first, length = first + max(0, min(middle - room // 2, length - room)), room
         else:
             rest -= values[place] * index.ceilings[own[place]]
