@@ -62,7 +62,7 @@ def scan_xls(path: Path) -> list[SheetScan]:
 
 def scan_xlsb(archive: zipfile.ZipFile) -> list[SheetScan]:
     """Each sheet of an .xlsb archive."""
-    codes, styles = {}, []
+    codes, styles = {}, list[bytes]()
     listed = archive.read("xl/styles.bin") if "xl/styles.bin" in archive.namelist() else b""
     for kind, body in _xlsb_records(listed):
         if kind == _B_FORMAT:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, repeat
 from pathlib import Path
+from typing import Literal
 
 from charset_normalizer import from_bytes
 
@@ -96,7 +97,7 @@ class Dialect:
     def records(self, lines: Callable[[], Iterable[str]], path: Path) -> Iterator[Record]:
         """Each row of the lines, with the number of the line where it begins."""
         csv.field_size_limit(MAX_CELL_CHARACTERS)
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         line = 1
         for source in (lines, lambda: self._unpadded(lines())):
             rest, passed = islice(source(), line - 1, None), line

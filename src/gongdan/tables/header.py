@@ -144,7 +144,7 @@ def _likeliest(
         # A ticket can end like a name, as 电表箱有漏电现象 does, but has rows like it just above.
         if position <= full[0]:
             return named_columns(filled[position], wanted)
-        if typical > 1 and not _could_head(rows[position], rows[position + 1 :]):
+        if typical > 1 and not _could_head(rows[position], rows[full[0] + 1 :]):
             return 0
         set_off = numbers[position] > numbers[position - 1] + 1
         return named_columns(filled[position], wanted, prose=not set_off)
@@ -186,9 +186,9 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     return evidence > 0
 
 
-def _could_head(row: Row, below: Sequence[Row]) -> bool:
-    """Not if it has a code or a sentence, or a cell such as 客户 that is a value further down."""
-    others = [other for other in below[:_ROWS_SEARCHED] if other != row]
+def _could_head(row: Row, rows: Sequence[Row]) -> bool:
+    """Not if it has a code or a sentence, or a cell such as 客户 that is a value in other rows."""
+    others = [other for other in rows[:_ROWS_SEARCHED] if other != row]
     values = {(column, other[column]) for other in others for column in range(len(row))}
     recurs = any(cell and (column, cell) in values for column, cell in enumerate(row))
     return _all_names(row, strictly=True) and not recurs
