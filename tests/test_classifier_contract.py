@@ -13,8 +13,13 @@ from gongdan.learning.registry import CLASSIFIERS
 NEW = [*tickets(60, seed=5)[0], "", "停电还是电费", "申请" * 3, "无关的话", "\ud83d停电"]
 # The tiny encoder starts from nothing and needs longer; ResNet-18 is full size, and gets less.
 SETTINGS = {"bert": {"epochs": 20}, "bert-elm": {"epochs": 12}, "bert-forest": {"epochs": 12}}
-SETTINGS["levy-elm"] = {"epochs": 12, "evaluations": 100}
+SETTINGS["levy-elm"] = {"epochs": 8, "evaluations": 100}
 SETTINGS |= {name: {"epochs": 3} for name in ("resnet", "resnet-bilstm")}
+
+
+def history(model):
+    # Its search uses up half of the held-out rows, and too few would promise no precision.
+    return tickets(760 if model.method == "levy-elm" else 400)
 
 
 @pytest.fixture(scope="module", params=CLASSIFIERS)
@@ -23,7 +28,7 @@ def trained(request, encoder):
     model = Classifier(
         request.param, always_review=["触电", "E03"], encoder=encoder, settings=chosen
     )
-    model.fit(*tickets(400))
+    model.fit(*history(model))
     assert (model.method_ is None) == (request.param == "fast")
     return model
 
@@ -56,7 +61,7 @@ def test_saved_and_copied_models_agree(trained, tmp_path):
 def test_the_same_seed_repeats(trained):
     if trained.method in ("resnet", "bert-elm"):
         pytest.skip("resnet-bilstm and levy-elm draw all that these do, and more")
-    again = clone(trained).fit(*tickets(400))
+    again = clone(trained).fit(*history(trained))
     assert np.array_equal(again.predict_proba(NEW), trained.predict_proba(NEW))
 
 
