@@ -4,7 +4,7 @@ import numpy as np
 
 from gongdan.hotspots.vectors import Groups
 from gongdan.hotspots.word_lists import EQUIPMENT, FIRM, PROBLEMS
-from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.compiler import inner_loop, kernel
 
 LEAST_CLOSENESS = 0.13  # what two groups need to be one issue
 
@@ -14,21 +14,22 @@ _MOST = 0.6
 _ESTABLISHED = 3  # a group this large has shown what its name and problem are
 _UNRELATED = 0.015  # a cosine, leaving out the name
 
+# Passing a Groups copies the headers of all its arrays, which costs more than a short helper does.
+_inlined = kernel(error_model="numpy", _nrt=False, forceinline=True)
 
-@inner_loop
+
+@_inlined
 def _place(groups: Groups, group: int, term: int) -> int:
     """Where the group's term is kept, or -1."""
-    low, high = groups.starts[group], groups.ends[group]
-    while low < high:
-        middle = (low + high) // 2
-        if groups.terms[middle] < term:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < groups.ends[group] and groups.terms[low] == term else -1
+    low, length = np.uint64(groups.starts[group]), groups.ends[group] - groups.starts[group]
+    while length > 1:
+        half = length >> 1
+        low += np.uint64(half * (groups.terms[low + np.uint64(half)] <= term))
+        length -= half
+    return np.int64(low) if length and groups.terms[low] == term else -1  # type: ignore[return-value]
 
 
-@inner_loop
+@_inlined
 def _in_name(groups: Groups, group: int, term: int) -> bool:
     found = False
     for pair in range(groups.names.shape[1]):
@@ -39,6 +40,11 @@ def _in_name(groups: Groups, group: int, term: int) -> bool:
 @inner_loop
 def _dot(groups: Groups, a: int, b: int) -> float:
     at, other, total = groups.starts[a], groups.starts[b], 0.0
+    if groups.ends[a] - at > 8 * (groups.ends[b] - other):
+        for own in range(other, groups.ends[b]):
+            place = _place(groups, a, groups.terms[own])
+            total += groups.sums[place] * groups.sums[own] if place >= 0 else 0
+        return total
     while at < groups.ends[a] and other < groups.ends[b]:
         ours, theirs = groups.terms[np.uint64(at)], groups.terms[np.uint64(other)]
         if ours == theirs:
@@ -48,7 +54,7 @@ def _dot(groups: Groups, a: int, b: int) -> float:
     return total
 
 
-@inner_loop
+@_inlined
 def name_share(groups: Groups, group: int, named: int) -> float:
     """How much of the name of `named` a member of `group` has, on average."""
     total, count = 0.0, 0
@@ -61,7 +67,7 @@ def name_share(groups: Groups, group: int, named: int) -> float:
     return total / max(count, 1) / groups.sizes[group]
 
 
-@inner_loop
+@_inlined
 def _problems(groups: Groups, a: int, b: int) -> tuple[bool, bool]:
     """Whether `a` has a listed problem, and whether `b` has it too."""
     listed = False

@@ -12,7 +12,7 @@ from gongdan.index.nearest import NeighbourIndex
 
 CUTS = (0.35, 0.18, LEAST_CLOSENESS)
 _SMALL, _LEAST_COHESION = 4, 0.42  # over the square root of the size
-_NEIGHBOURS, _BUDGET = 8, 600
+_NEIGHBOURS, _BUDGET = 5, 320
 
 
 def cluster(

@@ -94,31 +94,13 @@ def _link(
     parents = np.arange(count)
     # A merge brings no third group nearer than it was to one of the two, so an old score is an
     # upper bound: an edge is scored anew when its turn comes, and waits again if it has dropped.
-    waiting = [(1.0, 0)]
+    waiting = [(1.0, 0, 0)]
     # The latest pair seen in each slot, so that the many edges between two groups cost as one.
     seen = np.zeros(1 << 18, np.int64)
-    while edge < len(scores) or len(waiting) > 1:
-        fresh = edge < len(scores) and scores[edge] >= -waiting[0][0]
-        if fresh:
-            a, b, edge = parents[firsts[edge]], parents[seconds[edge]], edge + 1
-        else:
-            a, b = divmod(heapq.heappop(waiting)[1], count)
-        a, b = _root(parents, a), _root(parents, b)
-        if a == b:
-            continue
-        if (groups.sizes[a], b) < (groups.sizes[b], a):
-            a, b = b, a
-        state = ((a * count + b) * 1_000_003 + groups.sizes[a]) * 1_000_003 + groups.sizes[b]
-        slot = (state * 0x2545F4914F6CDD1D >> 40) & (len(seen) - 1)
-        if fresh and seen[slot] == state:
-            continue
-        seen[slot] = state
-        score = closeness(groups, a, b, cut)
-        if score < cut:
-            continue
-        if score < _NEARLY * max(scores[edge] if edge < len(scores) else 0, -waiting[0][0]):
-            heapq.heappush(waiting, (-score, a * count + b))
-            continue
+    while True:
+        a, b, edge = _next_pair(groups, parents, firsts, seconds, scores, edge, waiting, seen, cut)
+        if a < 0:
+            break
         needed = groups.ends[a] - groups.starts[a] + groups.ends[b] - groups.starts[b]
         if used + needed > len(groups.terms):
             groups, used = _repacked(groups, needed)
@@ -126,3 +108,43 @@ def _link(
     for group in range(count):
         parents[group] = _root(parents, group)
     return parents
+
+
+@kernel
+def _next_pair(
+    groups: Groups,
+    parents: np.ndarray,
+    firsts: np.ndarray,
+    seconds: np.ndarray,
+    scores: np.ndarray,
+    edge: int,
+    waiting: list[tuple[float, int, int]],
+    seen: np.ndarray,
+    cut: float,
+) -> tuple[int, int, int]:
+    """The closest two groups, the larger first, or -1; and the first edge that is still unread."""
+    count = len(parents)
+    while edge < len(scores) or len(waiting) > 1:
+        if edge < len(scores) and scores[edge] >= -waiting[0][0]:
+            a, b, scored_in, edge = parents[firsts[edge]], parents[seconds[edge]], 0, edge + 1
+        else:
+            _, pair, scored_in = heapq.heappop(waiting)
+            a, b = divmod(pair, count)
+        a, b = _root(parents, a), _root(parents, b)
+        if a == b:
+            continue
+        if (groups.sizes[a], b) < (groups.sizes[b], a):
+            a, b = b, a
+        state = ((a * count + b) * 1_000_003 + groups.sizes[a]) * 1_000_003 + groups.sizes[b]
+        if state == scored_in:
+            return a, b, edge
+        slot = (state * 0x2545F4914F6CDD1D >> 40) & (len(seen) - 1)
+        if seen[slot] == state:
+            continue
+        seen[slot] = state
+        score = closeness(groups, a, b, cut)
+        if score >= cut:
+            if score >= _NEARLY * max(scores[edge] if edge < len(scores) else 0, -waiting[0][0]):
+                return a, b, edge
+            heapq.heappush(waiting, (-score, a * count + b, state))
+    return -1, -1, edge
