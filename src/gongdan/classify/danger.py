@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,85 +42,103 @@ def as_words(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
+class _Patterns(NamedTuple):
+    """The words and then the harmless phrases, `packed`, as the kernels read them."""
+
+    codes: np.ndarray
+    starts: np.ndarray
+    words: int
+    endings: np.ndarray  # a filter of the pairs of characters that end a word
+    excuses: np.ndarray  # a row each: a word, a phrase that holds it, and where in the phrase
+
+
 class DangerWords:
     """Finds words in any form or spacing.
 
-    A desk's `own` words always count. An `emergency` word does not, inside a harmless phrase.
+    A desk's `own` words always count, and come first. An `emergency` word does not count inside
+    a harmless phrase.
     """
 
     def __init__(self, own: Sequence[str], emergency: Sequence[str], folding: np.ndarray) -> None:
-        def spellings(words: list[str]) -> dict[str, str]:
+        def spellings(words: Sequence[str]) -> list[tuple[str, str]]:
             forms = zip(kinds_below(words, SPACE, folding), words, strict=True)
-            return {form: word for form, word in forms if form}
+            return [(form, word) for form, word in forms if form]
 
-        self.lists, self._folding = (own, emergency), folding
-        self._own = spellings(list(own))
-        self._emergency = spellings([e for e in emergency if not e.startswith(HARMLESS)])
-        harmless = spellings([e[1:] for e in emergency if e.startswith(HARMLESS)])
-        self._harmless = {w: [p for p in harmless if w in p] for w in self._emergency}
-        self._any_own, self._any_emergency = (
-            re.compile(f"(?=({'|'.join(map(re.escape, words)) or '(?!)'}))")
-            for words in (self._own, self._emergency)
-        )
-        self._words = packed(forms := [*self._own, *self._emergency])
-        self._endings = np.zeros(_FILTER + 1, np.uint8)
+        always = spellings(own)
+        listed = always + spellings([e for e in emergency if not e.startswith(HARMLESS)])
+        forms = [form for form, _ in listed]
+        phrases = [f for f, _ in spellings([e[1:] for e in emergency if e.startswith(HARMLESS)])]
+        endings = np.zeros(_FILTER + 1, np.uint8)
         for form in forms:
             before = ord(form[-2]) if form[1:] else np.arange(_FILTER + 1)
-            self._endings[(before * 31 + ord(form[-1])) & _FILTER] = 1
+            endings[(before * 31 + ord(form[-1])) & _FILTER] = 1
+        excuses = [
+            (word, len(forms) + number, phrase.index(forms[word]))
+            for word in range(len(always), len(forms))
+            for number, phrase in enumerate(phrases)
+            if forms[word] in phrase
+        ]
+        table = np.array(excuses, np.int64).reshape(-1, 3)
+        codes, starts = packed(forms + phrases)
+        self.lists, self.words = (own, emergency), [word for _, word in listed]
+        self._patterns = _Patterns(codes.copy(), starts, len(forms), endings, table)
+        self._folding = folding
 
-    def mark(self, codes: np.ndarray, offsets: np.ndarray, suspects: np.ndarray) -> None:
-        """Set `suspects` for each of the `packed` texts that holds a word, harmless or not."""
-        if len(self._words[0]):
-            _mark(codes, offsets, self._folding, self._endings, *self._words, suspects)
-
-    def among(self, texts: Sequence[str], suspects: np.ndarray) -> dict[int, str]:
-        """Those of the suspects that hold a word which counts, with that word."""
-        rows = suspects.nonzero()[0].tolist()
-        folded = kinds_below([texts[row] for row in rows], SPACE, self._folding) if rows else []
-        return {
-            r: word for r, text in zip(rows, folded, strict=True) if (word := self._first(text))
-        }
-
-    def _first(self, text: str) -> str | None:
-        if found := self._any_own.search(text):
-            return self._own[found[1]]
-        for found in self._any_emergency.finditer(text):
-            start, end = found.span(1)
-            around = (
-                phrase in text[max(end - len(phrase), 0) : start + len(phrase)]
-                for phrase in self._harmless[found[1]]
-            )
-            if not any(around):
-                return self._emergency[found[1]]
-        return None
+    def find(self, codes: np.ndarray, offsets: np.ndarray, found: np.ndarray) -> None:
+        """For each `packed` text that holds a word, put its place in `words` into `found`."""
+        if self.words:
+            room = np.empty(len(codes), np.uint32)
+            _find(codes, offsets, self._folding, self._patterns, room, found)
 
 
 @inner_loop
-def _mark(
+def _find(
     codes: np.ndarray,
     offsets: np.ndarray,
     table: np.ndarray,
-    endings: np.ndarray,
-    words: np.ndarray,
-    starts: np.ndarray,
-    suspects: np.ndarray,
+    patterns: _Patterns,
+    folded: np.ndarray,
+    found: np.ndarray,
 ) -> None:
+    endings = patterns.endings
     for text in range(len(offsets) - 1):
-        before = 0
-        for place in range(offsets[text], offsets[text + 1]):
-            entry = table[codes[np.uint64(place)]]
-            if entry >> KIND_SHIFT >= SPACE:
+        length, before, suspect = np.uint64(0), np.uint32(0), np.uint8(0)
+        for code in codes[offsets[text] : offsets[text + 1]]:
+            if table[code] >> KIND_SHIFT < SPACE:
+                folded[length] = letter = np.uint32(table[code] & CODE_MASK)
+                suspect |= endings[np.uint64((before * 31 + letter) & _FILTER)]
+                length, before = length + np.uint64(1), letter
+        if suspect:
+            found[text] = _first_word(folded[:length], patterns)
+
+
+@inner_loop
+def _first_word(text: np.ndarray, patterns: _Patterns) -> int:
+    """Of the words that count in a folded text, the first in the list; -1 if there is none."""
+    first, starts = patterns.words, patterns.starts
+    for end in range(1, len(text) + 1):
+        if not patterns.endings[((text[end - 2] if end > 1 else 0) * 31 + text[end - 1]) & _FILTER]:
+            continue
+        for word in range(first):
+            start = end - (starts[word + 1] - starts[word])
+            if patterns.codes[starts[word + 1] - 1] != text[end - 1]:
                 continue
-            code = entry & CODE_MASK
-            # Few pairs of characters end a word, and only there are the words read backwards.
-            if endings[np.uint64((before * 31 + code) & _FILTER)] and not suspects[text]:
-                for word in range(len(starts) - 1):
-                    at, letter = place, starts[word + 1] - 1
-                    while letter >= starts[word] and at >= offsets[text]:
-                        if table[codes[at]] >> KIND_SHIFT < SPACE:
-                            if table[codes[at]] & CODE_MASK != words[letter]:
-                                break
-                            letter -= 1
-                        at -= 1
-                    suspects[text] |= letter < starts[word]
-            before = code
+            counts = _stands_at(text, start, patterns, word)
+            for row in range(len(patterns.excuses)):
+                if counts and patterns.excuses[row, 0] == word:
+                    phrase, inside = patterns.excuses[row, 1], patterns.excuses[row, 2]
+                    counts = not _stands_at(text, start - inside, patterns, phrase)
+            if counts:
+                first = word
+                break
+    return first if first < patterns.words else -1
+
+
+@inner_loop
+def _stands_at(text: np.ndarray, start: int, patterns: _Patterns, number: int) -> bool:
+    first, end = patterns.starts[number], patterns.starts[number + 1]
+    if start < 0 or start + end - first > len(text):
+        return False
+    while first < end and text[start] == patterns.codes[first]:
+        start, first = start + 1, first + 1
+    return first == end

@@ -63,9 +63,8 @@ class Decisions:
     @cached_property
     def phrases(self) -> list[list[str]]:
         """The parts of each text that count most for its category, strongest first."""
-        added = self.outputs >= self.linear.classes
-        phrases = self.linear.phrases(self.texts, np.where(added, 0, self.outputs))
-        for row in added.nonzero()[0].tolist():
+        phrases = self.linear.phrases(self.texts, self.outputs % self.linear.classes)
+        for row in (self.outputs >= self.linear.classes).nonzero()[0].tolist():
             phrases[row] = []
         return phrases
 
@@ -94,7 +93,7 @@ class Decisions:
     @cached_property
     def reasons(self) -> list[str]:
         """Each text's phrases, after any rule that forced a review. The same in every language."""
-        reasons = ["; ".join(phrases) for phrases in self.phrases]
+        reasons = self.linear.reasons(self.texts, self.outputs % self.linear.classes)
         for row in (self.outputs >= self.linear.classes).nonzero()[0].tolist():
             reasons[row] = "[new category]"
         for row in self.off_topic.nonzero()[0].tolist():

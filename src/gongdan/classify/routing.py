@@ -48,7 +48,7 @@ def decide(model: "Classifier", texts: list[str], danger: DangerWords) -> Decisi
         _read(model, texts[start : start + step], danger, start, seconds)
         for start in range(0, len(texts) or 1, step)
     ]
-    numbers, confidence, outputs, untried, familiarity, suspects = (
+    numbers, confidence, outputs, untried, familiarity, words = (
         map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
     )
     rules, empty = model.rules_, np.isnan(familiarity)
@@ -56,7 +56,7 @@ def decide(model: "Classifier", texts: list[str], danger: DangerWords) -> Decisi
     off_topic = ~(familiarity >= rules.least_familiarity)
     threshold = np.inf if rules.threshold is None else rules.threshold
     needs_review = off_topic | untried | (confidence < threshold)
-    alerts = danger.among(texts, suspects)
+    alerts = {row: danger.words[words[row]] for row in (words >= 0).nonzero()[0].tolist()}
     if alerts or seconds:
         needs_review[[*alerts, *seconds]] = True
     columns = texts, numbers, confidence, needs_review, empty, off_topic, outputs
@@ -70,11 +70,11 @@ def _read(
     first_row: int,
     seconds: dict[int, SecondProblem],
 ) -> tuple[np.ndarray, ...]:
-    suspects, scale = np.zeros(len(texts), bool), model.rules_.inverse_temperature
+    words, scale = np.full(len(texts), -1), model.rules_.inverse_temperature
     reading = model.linear_.read(
         texts,
         model.rules_.sides_inverse_temperature,
-        lambda codes, offsets, rows: danger.mark(codes, offsets, suspects[rows]),
+        lambda codes, offsets, rows: danger.find(codes, offsets, words[rows]),
     )
     scores = model.method_.scores(texts) if model.method_ else reading.scores
     if edits := model.edits_:
@@ -89,14 +89,19 @@ def _read(
         numbers, confidence = most_likely(scores, scale)
         outputs, untried = numbers, np.zeros(len(texts), bool)
     seconds |= {first_row + row: found for row, found in _seconds(model, reading, numbers).items()}
-    return numbers, confidence, outputs, untried, reading.familiarity, suspects
+    return numbers, confidence, outputs, untried, reading.familiarity, words
 
 
 def _seconds(
     model: "Classifier", reading: Reading, numbers: np.ndarray
 ) -> dict[int, SecondProblem]:
     """Of a break's two sides, the one that is not the text's own category."""
-    rows, found = (reading.division > model.rules_.least_division).nonzero()[0], {}
+    rows, found = (
+        (reading.division > model.rules_.least_division).nonzero()[0],
+        dict[int, SecondProblem](),
+    )
+    if not len(rows):
+        return found
     groups = model.edits_.groups.tolist() if model.edits_ else range(model.linear_.classes)
     for row, own, (before, after, position) in zip(
         rows.tolist(), numbers[rows].tolist(), reading.sides[rows].tolist(), strict=True

@@ -8,7 +8,8 @@ import numpy as np
 from gongdan import parallel
 from gongdan.bundle import Bundle
 from gongdan.classify.fast.ngrams import features_of
-from gongdan.classify.fast.scoring import Reading, Weights, phrase_spans, score_texts
+from gongdan.classify.fast.phrases import NEXT_PHRASE, NEXT_TEXT, joined_phrases
+from gongdan.classify.fast.scoring import Reading, Weights, score_texts
 from gongdan.kernels.hash_table import key_table, slot_of
 from gongdan.kernels.simd import LANES, padded
 from gongdan.text.folding import load_fold_table, packed, save_fold_table
@@ -83,14 +84,19 @@ class LinearModel:
     def phrases(self, texts: Sequence[str], numbers: np.ndarray) -> list[list[str]]:
         """The parts of each text that weigh most for the class of that number."""
 
-        def find(rows: slice) -> np.ndarray:
-            return phrase_spans(self._weights, *packed(texts[rows]), self.folding, numbers[rows])
+        lines = self._joined_phrases(texts, numbers).split(NEXT_TEXT)[:-1]
+        return [line.split(NEXT_PHRASE) if line else [] for line in lines]
 
-        spans = np.concatenate(parallel.each(find, parallel.shares(len(texts), smallest=256)))
-        return [
-            list(dict.fromkeys([text[start:end] for start, end in own if end]))
-            for text, own in zip(texts, spans.tolist(), strict=True)
-        ]
+    def reasons(self, texts: Sequence[str], numbers: np.ndarray) -> list[str]:
+        """Each text's `phrases`, joined by semicolons."""
+        return self._joined_phrases(texts, numbers).replace(NEXT_PHRASE, "; ").split(NEXT_TEXT)[:-1]
+
+    def _joined_phrases(self, texts: Sequence[str], numbers: np.ndarray) -> str:
+        def find(rows: slice) -> np.ndarray:
+            return joined_phrases(self._weights, *packed(texts[rows]), self.folding, numbers[rows])
+
+        codes = np.concatenate(parallel.each(find, parallel.shares(len(texts), smallest=256)))
+        return codes.tobytes().decode("utf-32-le", "surrogatepass")
 
     def save(self, bundle: Bundle) -> None:
         """Add the model to a bundle."""

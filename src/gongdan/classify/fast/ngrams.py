@@ -35,13 +35,8 @@ def key_buffers(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @inner_loop
-def distinct_keys(
-    units: np.ndarray, count: int, keys: np.ndarray, seen: np.ndarray, found_by: np.ndarray
-) -> int:
-    """Fill `keys` with one text's features, each once. A text with no word has none.
-
-    `found_by[2 * unit]` becomes the number of keys that end before that unit.
-    """
+def empty_set(units: np.ndarray, count: int, seen: np.ndarray) -> int:
+    """Clear as much of `seen` as a text needs, and return how much. 0 if the text has no word."""
     first_word = 0
     while first_word < count and units[KIND, first_word] == MARK:
         first_word += 1
@@ -51,13 +46,31 @@ def distinct_keys(
     while size < 8 * count:
         size *= 2
     seen[:size] = 0
-    found = 0
-    for feature in range(2 * count + 1):
-        key = units[KEY, feature >> 1] if feature & 1 else pair_key(units, count, feature >> 1)
-        slot = home_slot(key, size - 1)
+    return size
+
+
+@inner_loop
+def add_keys(
+    units: np.ndarray,
+    count: int,
+    first: int,
+    end: int,
+    keys: np.ndarray,
+    found: int,
+    seen: np.ndarray,
+    size: int,
+) -> int:
+    """After `found` keys, add the unseen ones of units `first` to `end`. Returns the new number.
+
+    A unit brings the pair that ends at it, and then itself.
+    """
+    for feature in range(2 * first, 2 * end + (end == count) if size else 0):
+        place = np.uint64(feature >> 1)
+        key = units[KEY, place] if feature & 1 else pair_key(units, count, feature >> 1)
+        slot = np.uint64(home_slot(key, size - 1))
         while (seen[slot] != 0) & (seen[slot] != key):
-            slot = (slot + 1) & (size - 1)
-        keys[found], found_by[feature] = key, found
+            slot = (slot + np.uint64(1)) & np.uint64(size - 1)
+        keys[np.uint64(found)] = key
         found += seen[slot] == 0
         seen[slot] = key
     return found
@@ -75,10 +88,10 @@ def _features(
     codes: np.ndarray, offsets: np.ndarray, table: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     units = unit_buffer(offsets)
-    found_by, seen = key_buffers(units)
+    seen = key_buffers(units)[1]
     keys, starts = np.empty(2 * len(codes) + len(offsets), np.int64), np.zeros_like(offsets)
     for text in range(len(offsets) - 1):
         count = split_units(codes[offsets[text] : offsets[text + 1]], table, units)
-        count = distinct_keys(units, count, keys[starts[text] :], seen, found_by)
-        starts[text + 1] = starts[text] + count
+        size = empty_set(units, count, seen)
+        starts[text + 1] = add_keys(units, count, 0, count, keys, starts[text], seen, size)
     return keys[: starts[-1]], starts

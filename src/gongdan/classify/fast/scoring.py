@@ -1,11 +1,11 @@
-"""From code points to class scores, and to the phrases behind them."""
+"""From code points to class scores."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-from gongdan.classify.fast.ngrams import distinct_keys, key_buffers, pair_key
+from gongdan.classify.fast.ngrams import add_keys, empty_set, key_buffers
 from gongdan.classify.fast.sides import (
     AFTER,
     BEFORE,
@@ -18,12 +18,7 @@ from gongdan.classify.fast.sides import (
 from gongdan.kernels.compiler import inner_loop, kernel
 from gongdan.kernels.hash_table import home_slot, slot_of
 from gongdan.kernels.simd import LANES, add_lanes, prefetch
-from gongdan.text.folding import CODE_MASK, MARK
-from gongdan.text.units import END, KEY, KIND, START, split_units, unit_buffer
-
-PHRASES = 3
-_LONGEST_PHRASE = 8
-_NEGATIONS = tuple(map(ord, "不没无未非别"))
+from gongdan.text.units import START, split_units, unit_buffer
 
 
 class Weights(NamedTuple):
@@ -46,32 +41,32 @@ class Reading(NamedTuple):
     sides: np.ndarray  # those two classes, and the position of the break
 
 
-@inner_loop
-def _look_up(slots: np.ndarray, rows: np.ndarray, keys: np.ndarray, count: int) -> None:
+@njit(inline="always")
+def look_up(slots: np.ndarray, rows: np.ndarray, keys: np.ndarray, count: int) -> None:
     """Replace the keys with their rows, or -1. Separate passes let the cache misses overlap."""
     for feature in range(count):
         prefetch(slots, home_slot(keys[feature], len(slots) - 1))
     for feature in range(count):
-        keys[feature] = slots[slot_of(slots, keys[feature]), 1]
-        prefetch(rows, keys[feature])
+        keys[feature] = number = slots[slot_of(slots, keys[feature]), 1]
+        prefetch(rows, number)
 
 
-@inner_loop
+@njit(inline="always")
 def _add_rows(
     rows: np.ndarray, numbers: np.ndarray, first: int, end: int, total: np.ndarray
 ) -> int:
     """Returns how many of the features are unknown."""
-    known = first
-    for feature in range(first, end):
-        numbers[known] = numbers[feature]
-        known += numbers[feature] >= 0
-    for feature in range(first, known):
+    known = np.uint64(first)
+    for feature in range(np.uint64(first), np.uint64(end)):
+        numbers[known] = number = numbers[feature]
+        known += np.uint64(number >= 0)
+    for feature in range(np.uint64(first), known):
         for start in range(0, len(total), LANES):
             add_lanes(total, start, rows, numbers[feature], np.float32(1))
-    return end - known
+    return end - np.int64(known)
 
 
-@inner_loop
+@njit(inline="always")
 def _finish(total: np.ndarray, bias: np.ndarray, unknown: float, scores: np.ndarray) -> float:
     """From sums of rows to scores; returns the familiarity.
 
@@ -95,18 +90,22 @@ def _score_texts(
     room: tuple[np.ndarray, ...],
 ) -> None:
     slots, rows, bias, unknown_mass = model
-    units, keys, seen, found_by, breaks, unknown_by, sums, sides = room
+    units, keys, seen, ends, breaks, unknown_by, sums, sides = room
     total, rest, classes = sums[-1], sums[-2], len(bias)
     for text in range(len(offsets) - 1):
         own = codes[offsets[text] : offsets[text + 1]]
         length = split_units(own, table, units)
-        count = distinct_keys(units, length, keys, seen, found_by)
         parts = find_breaks(own, table, units, length, breaks) if inverse_temperature else 0
-        _look_up(slots, rows, keys, count)
+        size, count, first = empty_set(units, length, seen), 0, 0
+        for part in range(parts + 1):
+            end = breaks[part] if part < parts else length
+            ends[part] = count = add_keys(units, length, first, end, keys, count, seen, size)
+            first = end
+        look_up(slots, rows, keys, count)
         total[:], first, unknown = 0, 0, 0
         # The sum so far is the side before a break, and what is added later the side after it.
         for part in range(parts):
-            end = found_by[2 * breaks[part]]
+            end = ends[part]
             unknown += _add_rows(rows, keys, first, end, total)
             first, unknown_by[part] = end, unknown
             for output in range(len(total)):
@@ -146,53 +145,5 @@ def score_texts(
     keys, seen = key_buffers(units)
     breaks, unknown_by = np.empty(MOST_BREAKS, np.int64), np.empty(MOST_BREAKS, np.int64)
     sums, sides = np.empty((MOST_BREAKS + 2, width), np.float32), np.empty((2, width), np.float32)
-    room = units, keys, seen, np.empty_like(keys), breaks, unknown_by, sums, sides
+    room = units, keys, seen, np.empty(MOST_BREAKS + 1, np.int64), breaks, unknown_by, sums, sides
     _score_texts(model, codes, offsets, table, inverse_temperature, reading, room)
-
-
-@njit(inline="always")
-def _support(model: Weights, key: int, number: int) -> float:
-    row = model.slots[slot_of(model.slots, key), 1]
-    return model.rows[row, number] if row >= 0 else 0.0
-
-
-@kernel
-def phrase_spans(
-    model: Weights, codes: np.ndarray, offsets: np.ndarray, table: np.ndarray, numbers: np.ndarray
-) -> np.ndarray:
-    """For each text, the starts and ends of the runs that weigh most for its class."""
-    units, spans = unit_buffer(offsets), np.zeros((len(numbers), PHRASES, 2), np.int64)
-    support, links = np.empty(units.shape[1]), np.empty(units.shape[1] + 1)
-    for text in range(len(numbers)):
-        own = codes[offsets[text] : offsets[text + 1]]
-        count = split_units(own, table, units)
-        for unit in range(count + 1):
-            links[unit] = _support(model, pair_key(units, count, unit), numbers[text])
-        for unit in range(count):
-            alone = _support(model, units[KEY, unit], numbers[text])
-            support[unit] = alone + (links[unit] + links[unit + 1]) / 2
-            if units[KIND, unit] == MARK:
-                support[unit] = -np.inf
-        strongest = 0.0
-        for phrase in range(PHRASES if count else 0):
-            first = np.argmax(support[:count])
-            peak, end = support[first], first + 1
-            strongest = max(strongest, peak)
-            if peak <= 0.3 * strongest:
-                break
-            # Grow over neighbours that support the class too; one character alone says little.
-            while end - first < _LONGEST_PHRASE:
-                left = support[first - 1] + links[first] if first else -np.inf
-                right = support[end] + links[end] if end < count else -np.inf
-                if max(left, right) <= (0.25 * peak if end - first > 1 else -np.inf):
-                    break
-                first, end = (first - 1, end) if left > right else (first, end + 1)
-            # Without its negation, a phrase would say the opposite of the text.
-            if first and table[own[units[START, first - 1]]] & CODE_MASK in _NEGATIONS:
-                first -= 1
-            spans[text, phrase, 0], spans[text, phrase, 1] = (
-                units[START, first],
-                units[END, end - 1],
-            )
-            support[first:end] = -np.inf
-    return spans
