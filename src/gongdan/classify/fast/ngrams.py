@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from gongdan.kernels.compiler import inner_loop, kernel
+from gongdan.kernels.compiler import kernel
 from gongdan.kernels.hash_table import home_slot, joined
 from gongdan.text.folding import DIGIT, MARK, fold_table, packed
 from gongdan.text.units import KEY, KIND, split_units, unit_buffer
@@ -20,12 +20,15 @@ _EDGE, _NUMBER = 2, 4  # even, so that no unit's key equals them
 @njit(inline="always")
 def pair_key(units: np.ndarray, count: int, second: int) -> int:
     """The key of the pair that ends at unit `second`, which runs from 0 to `count`."""
-    left, right = _EDGE, _EDGE
-    if second > 0:
-        left = _NUMBER if units[KIND, second - 1] == DIGIT else units[KEY, second - 1]
-    if second < count:
-        right = _NUMBER if units[KIND, second] == DIGIT else units[KEY, second]
-    return joined(left, right)
+    # Written without a branch, so that numba drops the count of references to `units`.
+    before, after = max(second - 1, 0), max(min(second, count - 1), 0)
+    left = _in_pair(units[KIND, before], units[KEY, before], second > 0)
+    return joined(left, _in_pair(units[KIND, after], units[KEY, after], second < count))
+
+
+@kernel
+def _in_pair(kind: int, key: int, exists: bool) -> int:
+    return (_NUMBER if kind == DIGIT else key) if exists else _EDGE
 
 
 @kernel
@@ -34,7 +37,7 @@ def key_buffers(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.empty(2 * units.shape[1] + 2, np.int64), np.empty(16 * units.shape[1] + 64, np.int64)
 
 
-@inner_loop
+@kernel(forceinline=True)
 def empty_set(units: np.ndarray, count: int, seen: np.ndarray) -> int:
     """Clear as much of `seen` as a text needs, and return how much. 0 if the text has no word."""
     first_word = 0
@@ -49,7 +52,7 @@ def empty_set(units: np.ndarray, count: int, seen: np.ndarray) -> int:
     return size
 
 
-@inner_loop
+@kernel(forceinline=True)
 def add_keys(
     units: np.ndarray,
     count: int,

@@ -8,13 +8,14 @@ from gongdan.classify.fast.scoring import Weights, look_up
 from gongdan.classify.fast.sides import best_class
 from gongdan.kernels.compiler import inner_loop, kernel
 from gongdan.text.folding import CODE_MASK, MARK
+from gongdan.text.negation import NEGATIONS
 from gongdan.text.units import END, KEY, KIND, START, split_units, unit_buffer
 
 PHRASES = 3
 # These stand between phrases and between texts, and as a space within a phrase.
 NEXT_PHRASE, NEXT_TEXT = "\x1f", "\x1e"
 _LONGEST_PHRASE = 8
-_NEGATIONS = tuple(map(ord, "不没无未非别"))
+_NEGATIONS = tuple(map(ord, NEGATIONS))
 
 
 @kernel
