@@ -2,9 +2,11 @@
 
 import pytest
 from conftest import write_csv
+from test_tables import workbook
 
 from gongdan import CaseBase
 from gongdan.cases.case_tables import export_cases, import_table
+from gongdan.cli.words import dictionary_groups
 from gongdan.errors import ConflictError
 from gongdan.tables.reader import read_table
 
@@ -43,6 +45,12 @@ def test_a_guessed_id_updates_edited_cases(base, tmp_path, template, edited, upd
     import_table(base, numbered(tmp_path, map(template.format, JANUARY)))
     done = import_table(base, numbered(tmp_path, map(template.format, edited)))
     assert done.changes.updated == updated
+
+
+def test_a_dictionarys_comments_header_and_notes_are_no_words(tmp_path):
+    rows = [["# 三月版"], ["标准词", "同义词1"], ["停电", "没电"]]
+    path = workbook(tmp_path / "a.xlsx", 说明=[["每行一组"]], 词典=rows)
+    assert dictionary_groups(path, None) == [["停电", "没电"]]
 
 
 def test_an_export_always_updates(base, tmp_path):

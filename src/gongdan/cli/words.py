@@ -7,6 +7,7 @@ from pathlib import Path
 from gongdan.errors import InputError
 
 _BETWEEN_WORDS = r"[,，、;；=|\t\r\n]|(?<![!-~])\s++"
+_HEADING = re.compile(r"(?:标准词|同义词|近义词|词条|别名|(?i:term|synonyms?))\d?")
 
 
 def review_words(values: Sequence[str] | None) -> list[str]:
@@ -30,8 +31,9 @@ def dictionary_groups(path: Path, encoding: str | None) -> list[list[str]]:
     if path.suffix.lower() in WORKBOOKS:
         lines = ["\t".join(map(str, cells)) for cells in word_list_rows(path, encoding)]
     else:
-        lines = [line for line in open_text(path, encoding).lines() if not line.startswith("#")]
-    return [split_words(line) for line in lines]
+        lines = list(open_text(path, encoding).lines())
+    groups = [split_words(line) for line in lines if not line.startswith("#")]
+    return [group for group in groups if not (group and all(map(_HEADING.fullmatch, group)))]
 
 
 def split_words(listed: str) -> list[str]:
