@@ -88,7 +88,6 @@ def test_a_sheet_from_upload_to_download_across_a_restart(visit, expect, model, 
         page.keyboard.insert_text("报")
         page.keyboard.press("Enter")
         expect(page.locator("#ticket .large")).to_have_text(UNSURE)
-        page.goto("about:blank")
     with serving("--classifier", folder) as server:
         page = visit(server, "batches")
         ((names, *written),) = downloaded(page, "下载结果").values()

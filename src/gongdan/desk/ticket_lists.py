@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlalchemy import ColumnElement, or_, select, tuple_
+from sqlalchemy import ColumnElement, and_, or_, select, tuple_
 
 from gongdan.desk.routing import cause_of
 from gongdan.desk.spot_checks import SpotChecks
@@ -204,7 +204,8 @@ class TicketLists:
 
     def _numbered(self, table: TicketRows, number: str, slices: Sequence[Slice]) -> list[TicketRow]:
         """The wanted tickets that have this number, in any batch and however old."""
-        ids = or_(tickets.c.id == number, tickets.c.id.between(f"{number}~", f"{number}~:"))
+        in_batches = and_(tickets.c.id > f"{number}~", tickets.c.id < f"{number}~:")
+        ids = or_(tickets.c.id == number, in_batches)
         found = select(tickets.c.serial).where(ids).limit(100)
         serials = tickets.c.serial.in_([serial for (serial,) in table.run(found)])
         rows = [row for one in slices for row in table.where(serials, *one.conditions)]
