@@ -40,7 +40,7 @@ def fill(model: Path, records: str, texts: list[str], size: int, work: Path) -> 
             (folder := work / f"upload-{first}").mkdir(exist_ok=True)
             with (path := folder / "t.csv").open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file).writerows([HEADER, *sheet_rows(texts, first, size // 10)])
-            route_sheet(desk, folder, lambda **_: None, str(path), "t.csv", "o.csv", columns={})
+            route_sheet(desk, folder, lambda **_: None, str(path), "t.csv", columns={})
             for _ in range(50):
                 ticket = desk.tickets.queue.take("fill")["ticket"]
                 desk.tickets.decide(ticket["id"], ticket["label"] or desk.categories.names()[0])

@@ -136,7 +136,9 @@ def test_a_programs_result_holds_the_decisions_and_outlasts_a_restart(
     content = "\n".join(["内容", SURE, UNSURE, ALSO_UNSURE]).encode()
     path = "/sheets/" + client.post("/sheets?name=t.csv&format=csv", content=content).json()["id"]
     eventually(lambda: client.get(path).json()["state"] == "done")
+    assert f"{SURE},停电" in client.get(f"{path}/result").text
     client.post("/corrections", json={"text": SURE, "label": "电费"})
+    assert f"{SURE},电费" in client.get(f"{path}/result").text
     client.post("/corrections", json={"text": UNSURE, "label": "报装"})
     with Desk.of(served.parts) as restarted:
         client = TestClient(create_app(restarted), base_url="http://localhost")

@@ -45,7 +45,7 @@ def write_batch(
     """
     columns, rows = desk.batches.layout(number)["columns"], desk.batches.rows(number)
     if not language:
-        return write_table(path, *_for_programs(desk, columns, rows))
+        return write_table(path, *for_programs(desk, columns, rows))
     wording = _Wording(Language(language), desk.categories.departments())
     names = wording.headers(columns)
     if not split:
@@ -53,9 +53,10 @@ def write_batch(
     return write_workbook(path, {t: (names, wording.rows(some)) for t, some in wording.split(rows)})
 
 
-def _for_programs(
+def for_programs(
     desk: "Desk", columns: list[str], rows: Rows
 ) -> tuple[list[str], Iterator[list[Cell]]]:
+    """The header and rows of `gongdan classify`, with people's decisions in the model's place."""
     classifier = desk.classifier
     depth, named = classifier.categories_.depth, classifier.rules_.label_columns
     paths = dict(zip(classifier.categories_.names, classifier.categories_.paths, strict=True))

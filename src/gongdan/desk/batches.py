@@ -38,7 +38,7 @@ class Batches:
         upload: Path,
         name: str,
         columns: Mapping[str, Sequence[str]],
-        format: str = "xlsx",
+        format: str | None = None,
         **reading: str | None,
     ) -> Job:
         """Start routing an upload. The same sheet again changes nothing, and gives its batch.
@@ -47,11 +47,11 @@ class Batches:
             upload: From `desk.uploads`. The job removes it.
             name: To list it by.
             columns: The names for text, ticket_id, date and person. A role left out is guessed.
-            format: Of the result that `upload` names: xlsx or csv.
+            format: xlsx or csv, to have the result for programs written at once.
             reading: `sheet` and `encoding`, as for `read_table`.
         """
-        _ = self._desk.classifier
-        order = {"path": str(upload), "name": name, "output": f"{upload.stem}-routed.{format}"}
+        _, output = self._desk.classifier, format and f"{upload.stem}-routed.{format}"
+        order = {"path": str(upload), "name": name, "output": output}
         return self._desk.jobs.start(
             ROUTING_JOB, route_sheet, order | reading | {"columns": columns}
         )
@@ -77,10 +77,10 @@ class Batches:
 
     def upload(self, upload_id: str) -> dict[str, Any]:
         """How an upload's job stands. Once it is done, that outlasts the job and the server."""
-        job = next((j for j in self._desk.jobs.listed(ROUTING_JOB) if j.id == upload_id), None)
+        job = self._job(upload_id)
         about = {"id": upload_id, "rows": 0, "total": None, "problem": None, "columns": []}
         stored = self._desk.rows(select(uploads).where(uploads.c.id == upload_id.replace("\0", "")))
-        if stored:
+        if stored and (not job or job.finished):
             summary, rows = self._summary(stored[0].batch)
             done = {"state": DONE, "rows": rows, "total": rows, "summary": summary}
             return about | done | {"batch": stored[0].batch, "output": stored[0].output}
@@ -89,6 +89,20 @@ class Batches:
         progress = {name: job.progress[name] for name in about.keys() & job.progress.keys()}
         state = FAILED if job.state == CANCELLED else job.state
         return about | progress | {"state": state, "problem": job.problem, "summary": None}
+
+    def first_result(self, upload_id: str) -> Path | None:
+        """The file that an upload's job wrote, if none of its tickets has changed since."""
+        job = self._job(upload_id)
+        if not job or not job.result or "revision" not in job.result:
+            return None
+        with self._desk.tickets.reading() as table:
+            batch = _found(table, job.result["batch"])
+            later = tickets.c.revision > job.result["revision"], tickets.c.batch == batch.number
+            whole = table.counts(batch_scope(batch.number)).total() == batch.rows
+            if not whole or table.where(*later, order=tickets.c.revision, limit=1):
+                return None
+        path = self._desk.jobs.folder_of(job) / job.order["output"]
+        return path if path.is_file() else None
 
     def export(
         self, number: int, name: str, language: Language | None = None, split: bool = False
@@ -100,7 +114,8 @@ class Batches:
 
     def forget_exports(self) -> None:
         """Remove the files of finished downloads, which hold tickets' texts."""
-        for job in self._desk.jobs.listed(EXPORT_JOB):
+        done = [job for job in self._desk.jobs.listed(ROUTING_JOB) if job.finished]
+        for job in (*done, *self._desk.jobs.listed(EXPORT_JOB)):
             self._desk.jobs.forget(job)
 
     def withdraw(self, number: int) -> int:
@@ -139,6 +154,9 @@ class Batches:
         placed = [(row.place or 0, row.cells, row) for row in own]
         placed += [(one.place, one.cells, others[one.serial]) for one in known]
         return [(cells, row) for _, cells, row in sorted(placed, key=lambda one: one[0])]
+
+    def _job(self, upload_id: str) -> Job | None:
+        return next((j for j in self._desk.jobs.listed(ROUTING_JOB) if j.id == upload_id), None)
 
     def _summary(self, number: int) -> tuple[dict[str, Any], int]:
         """Of every row, also those that were tickets already."""

@@ -6,12 +6,17 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any
 
+from pydantic_core import to_json
+from sqlalchemy import select
+
 from gongdan.classify.classifier import Classifier
 from gongdan.desk.spot_checks import SpotChecks
 from gongdan.desk.ticket_cells import pack
 from gongdan.desk.ticket_states import in_force, settle
 from gongdan.messages import Message
+from gongdan.store.bulk import KEYS_A_QUERY
 from gongdan.store.journal import CORRECTION, Value
+from gongdan.store.schema import notes
 from gongdan.store.ticket_rows import TicketRow, TicketRows
 
 _HELD_BACK = pack(Message("tickets.held_back").as_dict())
@@ -43,7 +48,9 @@ class Routing:
             row.model, row.rules, row.drawn = self.model, self.rules, False
             row.predicted, row.confidence = said["predicted"], said["confidence"]
             row.predicted_second, row.danger = said["second"], at in decisions.alerts
-            row.evidence = pack([said["reason"], said["phrases"], said["second_phrases"]])
+            row.evidence = to_json(
+                [said["reason"], said["phrases"], said["second_phrases"]]
+            ).decode()
             row.cause = cause and _packed(cause)
             if row.predicted and row.predicted not in self.choosable and not row.danger:
                 row.cause = _RETIRED
@@ -60,6 +67,9 @@ class Routing:
     def route(self, table: TicketRows, rows: Sequence[TicketRow]) -> dict[str, Value]:
         """Set the state of answered tickets that nobody has decided. Returns their texts' notes."""
         keys = [*{row.key for row in rows}]
+        if len(keys) > KEYS_A_QUERY:  # a sheet's: most have no note, which this finds quickly
+            noted = select(notes.c.key).where(notes.c.kind == CORRECTION)
+            keys = [key for (key,) in table.run(noted.where(table.among(notes.c.key, keys)))]
         stored = table.reader.journal.values(CORRECTION, keys) if table.reader else {}
         corrections = {k: note for k, note in stored.items() if in_force(note, self.choosable)}
         checks = self.checks(table)

@@ -1,18 +1,21 @@
 """The job that routes an uploaded sheet, and stores it as a batch: all of it, or nothing."""
 
+import gc
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
 
+from gongdan.desk.batch_export import for_programs
 from gongdan.desk.jobs import Report
 from gongdan.desk.ticket_cells import local_time, now, pack
 from gongdan.desk.uploads import by_name_alone, discard
-from gongdan.errors import ColumnError, InputError
+from gongdan.errors import ColumnError, InputError, OutputError
 from gongdan.messages import Message
 from gongdan.store.bulk import chunks, insert_rows
 from gongdan.store.case import MAX_ID_CHARACTERS, storable
@@ -23,6 +26,7 @@ from gongdan.tables import roles
 from gongdan.tables.cells import Record, plain
 from gongdan.tables.columns import Selection, choose, named
 from gongdan.tables.reader import Table, read_table
+from gongdan.tables.writer import write_table
 from gongdan.text.identity import text_keys
 
 if TYPE_CHECKING:
@@ -44,15 +48,49 @@ class Layout:
 
 
 def route_sheet(
-    desk: "Desk", folder: Path, report: Report, path: str, name: str, output: str, **order: Any
+    desk: "Desk",
+    folder: Path,
+    report: Report,
+    path: str,
+    name: str,
+    output: str | None = None,
+    **order: Any,
 ) -> dict[str, Any]:
-    """Returns the `batch`, and whether the desk had this sheet `already`."""
+    """Returns the `batch`, and whether the desk had this sheet `already`.
+
+    A program that names an `output` will fetch it next, so it is written while the rows are at
+    hand. It is true for as long as no ticket in it has changed since the `revision` returned.
+    """
+    with _collector_paused():
+        try:
+            with by_name_alone(Path(path)):
+                layout, rows = _read_and_answer(desk, report, path, **order)
+        finally:
+            discard(Path(path))
+        report(stage=Message("tickets.storing"))
+        number, already = _store(desk, folder.name, name, output, layout, rows)
+        result = {"batch": number, "already": already}
+        if output and not already and all(row.batch for row in rows):
+            with suppress(OutputError):  # the batch is stored, and fetching it will say why
+                placed = [(row.cells, row) for row in rows]
+                write_table(folder / output, *for_programs(desk, layout.columns, placed))
+                result["revision"] = rows[-1].revision
+    return result
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The rows hold no cycles, and looking for some would take a fifth of the time."""
+    gc.disable()
     try:
-        with by_name_alone(Path(path)):
-            layout, rows = _read_and_answer(desk, report, path, **order)
+        yield
     finally:
-        discard(Path(path))
-    report(stage=Message("tickets.storing"))
+        gc.enable()
+
+
+def _store(
+    desk: "Desk", upload: str, name: str, output: str | None, layout: Layout, rows: list[TicketRow]
+) -> tuple[int, bool]:
     digest, repeats, routing = _digest(layout, rows), _repeats(rows), desk.tickets.routing
     with desk.tickets.writing() as (table, _):
         same = table.run(select(batches.c.number).where(batches.c.digest == digest))
@@ -62,13 +100,12 @@ def route_sheet(
             new = _identify(table, number, rows, dated=bool(layout.date))
             routing.route(table, new)
             table.add(new)
+            about = number, storable(name), now(), acting(), digest, pack(asdict(layout))
+            extent = len(rows), first, table.ledger.last_serial
             groups = pack([[rows[at].serial, size] for at, size in repeats])
-            about = number, storable(name), now(), acting(), digest, pack(asdict(layout)), len(rows)
-            insert_rows(
-                table.connection, batches, [(*about, first, table.ledger.last_serial, groups)]
-            )
-        insert_rows(table.connection, uploads, [(folder.name, number, output)])
-    return {"batch": number, "already": bool(same)}
+            insert_rows(table.connection, batches, [(*about, *extent, groups)])
+        insert_rows(table.connection, uploads, [(upload, number, output or "routed.xlsx")])
+    return number, bool(same)
 
 
 def _read_and_answer(
@@ -119,8 +156,8 @@ def _as_tickets(
     table: Table, layout: Layout, records: list[Record], before: int, received: str
 ) -> list[TicketRow]:
     def column(positions: list[int]) -> list[str]:
-        texts = Selection(table, positions).texts(records) if positions else None
-        return [*map(storable, texts)] if texts else [""] * len(records)
+        texts = Selection(table, positions).texts(records) if positions else [""] * len(records)
+        return texts if "".join(texts).isprintable() else [*map(storable, texts)]
 
     texts, dates, arrival = column(layout.text), column(layout.date), received[:19]
     times = {date: local_time(date) for date in set(dates)}
@@ -142,9 +179,9 @@ def _identify(table: TicketRows, batch: int, rows: list[TicketRow], dated: bool)
     A row with a stored ticket's number and text is that ticket, as in exports that overlap. But if
     most of the stored numbers belong to other texts, the sheet's numbers restart.
     """
-    numbers = [*{row.number for row in rows if _may_be_id(row.number)}]
+    numbers = {row.number for row in rows if _may_be_id(row.number)}
     query = select(*tickets.c["id", "serial", "state", "text", "time", "batch"])
-    found = [t for part in chunks(numbers) for t in table.run(query.where(tickets.c.id.in_(part)))]
+    found = table.run(query.where(table.among(tickets.c.id, numbers)))
     held: dict[str | None, Any] = {one.id: one for one in found if one.state != WITHDRAWN}
 
     def is_same(row: TicketRow, other: Any) -> bool:
@@ -162,7 +199,7 @@ def _identify(table: TicketRows, batch: int, rows: list[TicketRow], dated: bool)
             known.append((batch, row.place, other.serial, row.cells))
             continue
         row.serial, row.batch = table.ledger.last_serial + len(new) + 1, batch
-        number = row.number if _may_be_id(row.number) else None
+        number = row.number if row.number in numbers else None
         row.id = number if number and not (restarts or other) else f"{number or row.place}~{batch}"
         if row.id in ids:
             row.id = f"{number or row.place}~{batch}.{row.place}"
@@ -185,8 +222,8 @@ def _may_be_id(number: str | None) -> bool:
 def _digest(layout: Layout, rows: Sequence[TicketRow]) -> str:
     """Of what the sheet holds and which columns are its text, whatever the file's name."""
     digest = hashlib.sha256(pack([layout.columns, layout.text]).encode("utf-8"))
-    for row in rows:
-        digest.update(row.cells.encode("utf-8"))
+    for some in chunks(rows):
+        digest.update("".join([row.cells for row in some]).encode("utf-8"))
     return digest.hexdigest()
 
 

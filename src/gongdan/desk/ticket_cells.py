@@ -6,8 +6,11 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from gongdan.tables.cells import Cell, as_text, as_time
 
+_PLAIN = frozenset([str, int, float, bool, type(None)])  # these take a quicker encoder
 _TAG = "\0"  # no key of a real cell's JSON
 _KINDS: dict[str, Any] = {
     "datetime": datetime.datetime.fromisoformat,
@@ -39,12 +42,17 @@ _decode = json.JSONDecoder(object_hook=_untagged).raw_decode
 
 def pack(value: Any) -> str:
     """JSON that any database takes, in which a date stays a date."""
+    if type(value) is list and _PLAIN.issuperset(map(type, value)):
+        try:
+            return to_json(value).decode("utf-8")
+        except ValueError:
+            pass  # half of a surrogate pair
     return _encode(value).encode("utf-8", "backslashreplace").decode("utf-8")
 
 
 def unpack(stored: str) -> Any:
     """What `pack` was given."""
-    return _decode(stored)[0]
+    return _decode(stored)[0] if "\\u" in stored else from_json(stored, cache_strings=False)
 
 
 def now() -> str:

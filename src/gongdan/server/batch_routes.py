@@ -76,6 +76,8 @@ def routes(desk: Desk) -> APIRouter:
         if upload["state"] != DONE:
             raise ConflictError("desk.no_result")
         number, name = upload["batch"], upload["output"]
+        if path := await run("quick", desk.batches.first_result, sheet_id):
+            return FileResponse(path, media_type="application/octet-stream", filename=name)
         if upload["rows"] <= _ROWS_WITHOUT_A_JOB:
             return await run("slow", written, name, lambda to: write_batch(desk, number, to))
         job = await run("quick", desk.batches.export, number, name)

@@ -1,5 +1,6 @@
 """The queries on tickets. Every write goes through here, which keeps the counts and the feed."""
 
+import json
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -8,10 +9,10 @@ from dataclasses import asdict, dataclass
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import ARRAY, BigInteger, Connection, Text, bindparam, func, literal, select
 
 from gongdan.store import schema
-from gongdan.store.bulk import chunks, insert_rows
+from gongdan.store.bulk import KEYS_A_QUERY, insert_rows
 from gongdan.store.ticket_schema import QUEUED, WAITING, counts, ledger, tickets
 from gongdan.store.transaction import Reader
 
@@ -112,7 +113,16 @@ class TicketRows:
 
     def having(self, column: str, values: Collection[Any]) -> list[TicketRow]:
         """The tickets that have any of these values in an indexed column."""
-        return [r for part in chunks([*values]) for r in self.where(tickets.c[column].in_(part))]
+        return self.where(self.among(tickets.c[column], values)) if values else []
+
+    def among(self, column: Any, values: Collection[Any]) -> Any:
+        """IN for any number of values, which go to the database as one parameter."""
+        if len(values) <= KEYS_A_QUERY or not self.reader:
+            return column.in_([*values])
+        if self.connection.dialect.name == "postgresql":
+            plain = Text if isinstance(column.type, Text) else BigInteger
+            return column.in_(select(func.unnest(literal([*values], ARRAY(plain)))))
+        return column.in_(select(func.json_each(json.dumps([*values])).table_valued("value")))
 
     def portions(self, *conditions: Any, size: int = 5000) -> Iterator[list[TicketRow]]:
         """`where` in order of arrival, some at a time. The caller may change them meanwhile."""
@@ -161,9 +171,11 @@ class TicketRows:
 
     def delete(self, rows: Sequence[TicketRow]) -> None:
         """Remove tickets without a trace in the feed."""
+        if not rows:
+            return
         with self._counting_texts(rows):
-            for part in chunks([row.serial for row in rows]):
-                self.connection.execute(tickets.delete().where(tickets.c.serial.in_(part)))
+            chosen = self.among(tickets.c.serial, [row.serial for row in rows])
+            self.connection.execute(tickets.delete().where(chosen))
         self._recount(Counter(), less=Counter(map(_counted, rows)))
 
     def revisions(self, count: int) -> range:
@@ -229,6 +241,5 @@ class TicketRows:
     def _waiting(self, keys: set[str]) -> int:
         """How many of these texts have a ticket that waits."""
         # A state in the WHERE would tempt the database to walk the whole queue.
-        query = select(*tickets.c["key", "state"]).distinct()
-        found = (self.run(query.where(tickets.c.key.in_(part))) for part in chunks([*keys - {""}]))
-        return len({key for pairs in found for key, state in pairs if state in QUEUED})
+        query = select(*tickets.c["key", "state"]).where(self.among(tickets.c.key, keys - {""}))
+        return len({key for key, state in self.run(query.distinct()) if state in QUEUED})
