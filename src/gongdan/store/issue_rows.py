@@ -88,7 +88,7 @@ def new_issue_ids(connection: Connection, count: int) -> range:
 
 
 def regrouped(connection: Connection, issue_of: Mapping[int, int]) -> None:
-    """Note that the grouping has changed, and put the tickets with these serials in these issues."""
+    """Put the tickets with these serials in these issues, and note that the grouping changed."""
     for part in chunks([*issue_of]):
         connection.execute(members.delete().where(members.c.serial.in_(part)))
     insert_rows(connection, members, issue_of.items())
