@@ -7,19 +7,20 @@ from fastapi import APIRouter, Response
 
 from gongdan.cases.case_base import checked_query
 from gongdan.desk.desk import Desk
+from gongdan.desk.questions import QuestionQueue
 from gongdan.server import shapes
 from gongdan.server.calls import Speaking, as_json, pool_for, run
 
 
 def routes(desk: Desk) -> APIRouter:
     """These store nothing but what waits for a person."""
-    api = APIRouter()
+    api, queue = APIRouter(), QuestionQueue(desk)
 
     def decided(texts: list[str]) -> list[dict[str, Any]]:
         return desk.classifier.classify(texts).as_dicts()
 
-    def found(texts: list[str], k: int, where: dict[str, Any]) -> list[dict[str, Any]]:
-        each = desk.base.search_many(texts, k, where=where)
+    def found(texts: list[str], body: shapes.Search | shapes.Searches) -> list[dict[str, Any]]:
+        each = desk.base.search_many(texts, body.k, where=body.where, weak=body.weak)
         return [{"hits": [hit.as_dict() for hit in hits]} for hits in each]
 
     async def matched(pairs: Sequence[shapes.Pair]) -> list[dict[str, Any]]:
@@ -40,25 +41,26 @@ def routes(desk: Desk) -> APIRouter:
 
     @api.post("/search", response_model=shapes.Found)
     async def search(body: shapes.Search) -> Response:
-        """The closest past cases, best first."""
+        """The closest past cases, best first; none if nothing is relevant."""
         texts = [checked_query(body.text)]
-        return as_json((await run(pool_for(*texts), found, texts, body.k, body.where))[0])
+        return as_json((await run(pool_for(*texts), found, texts, body))[0])
 
     @api.post("/search/batch", response_model=list[shapes.Found])
     async def search_batch(body: shapes.Searches) -> Response:
-        return as_json(await run(pool_for(*body.texts), found, body.texts, body.k, body.where))
+        return as_json(await run(pool_for(*body.texts), found, body.texts, body))
 
     @api.post("/ask", response_model=shapes.Reply)
     async def ask(body: shapes.Ask, language: Speaking) -> Response:
         """The stored answer to a question that was asked before."""
         texts = [checked_query(body.text)]
-        (reply,) = await run(pool_for(*texts), desk.ask, texts, body.where, body.remember)
+        given = texts, body.where, body.remember, body.precision
+        (reply,) = await run(pool_for(*texts), queue.ask, *given)
         return as_json(reply, language)
 
     @api.post("/ask/batch", response_model=list[shapes.Reply])
     async def ask_batch(body: shapes.Asks, language: Speaking) -> Response:
-        given = body.texts, body.where, body.remember
-        return as_json(await run(pool_for(*body.texts), desk.ask, *given), language)
+        given = body.texts, body.where, body.remember, body.precision
+        return as_json(await run(pool_for(*body.texts), queue.ask, *given), language)
 
     @api.post("/match", response_model=shapes.Match)
     async def match(body: shapes.Pair) -> Response:

@@ -1,39 +1,36 @@
 """The routes that list changes and undo them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from gongdan.cases.case_store import CaseStore
+from gongdan.desk.change_log import ChangeLog, Records
 from gongdan.desk.desk import Desk
-from gongdan.errors import NoBaseError
 from gongdan.server import shapes
-from gongdan.server.calls import run
+from gongdan.server.calls import Who, on
+from gongdan.server.case_routes import may_bulk
 
-Database = Annotated[
-    Literal["cases", "corrections"],
-    Query(description="Which database, where --corrections names one apart from --cases."),
+Of = Annotated[
+    Records, Query(description="Which database, where corrections are kept apart from the cases.")
 ]
 
 
 def routes(desk: Desk) -> APIRouter:
-    api = APIRouter()
-
-    def database(name: str) -> CaseStore:
-        return desk.base if name == "cases" and desk.cases is not None else CaseStore(desk.database)
+    """The history is everyone's to read."""
+    api, log = APIRouter(), ChangeLog(desk)
 
     @api.get("/history")
-    async def history(
-        offset: shapes.Offset = 0, limit: shapes.Limit = 50, of: Database = "cases"
+    @on("quick")
+    def history(
+        who: Who, offset: shapes.Offset = 0, limit: shapes.Limit = 50, of: Of = "cases"
     ) -> list[dict[str, Any]]:
-        """Changes, latest first, each with its time and up to three of its earlier values."""
-        try:
-            return await run("quick", database(of).history, limit, offset)
-        except NoBaseError:
-            return []
+        """Changes, latest first, each with who made it and up to three values before and after."""
+        return log.page(offset, limit, of, may_bulk(who))
 
     @api.post("/history/{change}/undo", response_model=shapes.Changed)
-    async def undo(change: int, of: Database = "cases") -> Any:
-        return {"change": await run("write", database(of).undo, change)}
+    @on("write")
+    def undo(change: int, who: Who, of: Of = "cases") -> Any:
+        """An analyst cannot undo another's change of several cases, such as an import."""
+        return {"change": log.undo(change, of, may_bulk(who))}
 
     return api

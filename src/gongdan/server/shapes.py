@@ -1,6 +1,6 @@
 """The bodies of requests and answers, from which the OpenAPI description is made."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NotRequired, Self
 
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -27,6 +27,10 @@ BYTES = {
 DOWNLOAD: dict[int | str, dict[str, Any]] = {200: BYTES}
 Format = Literal["xlsx", "csv"]
 Remember = Annotated[bool, Field(description="Keep what was not settled, for the page.")]
+Weak = Annotated[bool, Field(description="List the least bad cases even if none is relevant.")]
+Precision = Annotated[
+    float | None, Field(gt=0, le=1, description="The share of answers that should be right.")
+]
 
 
 class Body(BaseModel):
@@ -45,11 +49,13 @@ class Search(Body):
     text: Words
     k: Hits = 10
     where: Where = {}
+    weak: Weak = False
 
 
 class Searches(ManyTexts):
     k: Hits = 10
     where: Where = {}
+    weak: Weak = False
 
     @model_validator(mode="after")
     def _within_limit(self) -> Self:
@@ -62,14 +68,19 @@ class Ask(Body):
     text: Words
     where: Where = {}
     remember: Remember = True
+    precision: Precision = None
 
 
 class Asks(ManyTexts):
     where: Where = {}
     remember: Remember = True
+    precision: Precision = None
 
 
-class Triage(Ask):
+class Triage(Body):
+    text: Words
+    where: Where = {}
+    remember: Remember = True
     k: Hits = 5
 
 
@@ -121,7 +132,7 @@ class Correction(Body):
 class Mark(Body):
     query: Words
     case_id: Name
-    right: bool
+    right: bool | None
 
 
 class Refusal(TypedDict):
@@ -146,10 +157,24 @@ class Case(TypedDict):
     fields: dict[str, str]
 
 
+class VersionedCase(Case):
+    """An edit gives `version` back, so that it cannot overwrite a later one."""
+
+    version: str
+
+
+class EditConflict(Refusal):
+    """`stored` is null if the case has been removed."""
+
+    yours: NotRequired[VersionedCase]
+    stored: NotRequired[VersionedCase | None]
+
+
 class Hit(Case):
     score: float
     phrases: list[str]
     explanation: dict[str, Any]
+    mark: bool | None
 
 
 class Found(TypedDict):
@@ -198,7 +223,7 @@ class Removed(Changed):
 
 class CasePage(TypedDict):
     total: int
-    cases: list[Case]
+    cases: list[VersionedCase]
 
 
 class NotePage(TypedDict):
