@@ -25,7 +25,7 @@ _GROUPS_FILE = "groups.json"
 
 
 class CaseAudit:
-    """An audit reads every case, so it is a job. What it found is then worked off group by group."""
+    """An audit reads every case, so it is a job. Its groups are then settled one by one."""
 
     def __init__(self, desk: "Desk") -> None:
         self._desk = desk
@@ -36,7 +36,7 @@ class CaseAudit:
         return self._desk.jobs.start(AUDIT_JOB, find_groups, {})
 
     def groups(self, offset: int, limit: int) -> dict[str, Any]:
-        """What is left of the latest audit's groups, as the cases are now. `time` is the audit's."""
+        """What is left of the latest audit, with its `time`, as the cases are now."""
         jobs = self._desk.jobs
         job = next((job for job in jobs.listed(AUDIT_JOB) if job.state == DONE), None)
         found = json.loads((jobs.folder_of(job) / _GROUPS_FILE).read_bytes()) if job else []

@@ -33,11 +33,11 @@ class SavedCase(shapes.NewCase, CaseEdit):
 
 
 class Filtered(shapes.Browse):
-    containing: Containing = {}
+    containing: Containing = Field({})
 
 
 class CaseSearch(shapes.Search):
-    containing: Containing = {}
+    containing: Containing = Field({})
 
 
 class Values(shapes.Body):
@@ -55,7 +55,7 @@ class Approval(OneCase):
 
 
 class Removal(shapes.Ids):
-    versions: Annotated[dict[shapes.Name, shapes.Name], Field(description="By id, as read.")] = {}
+    versions: dict[shapes.Name, shapes.Name] = Field({}, description="By id, as they were read.")
 
 
 class Group(shapes.Body):

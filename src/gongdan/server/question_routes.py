@@ -12,7 +12,7 @@ from gongdan.server.calls import on
 from gongdan.server.edit_conflicts import CONFLICT, EditingRoute
 from gongdan.store.case import storable
 
-PrecisionQuery = Annotated[float | None, Query(gt=0, le=1)]
+PrecisionQuery = Annotated[float | None, Query(gt=0, lt=1)]
 
 
 class Question(shapes.Body):

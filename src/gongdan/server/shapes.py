@@ -29,7 +29,7 @@ Format = Literal["xlsx", "csv"]
 Remember = Annotated[bool, Field(description="Keep what was not settled, for the page.")]
 Weak = Annotated[bool, Field(description="List the least bad cases even if none is relevant.")]
 Precision = Annotated[
-    float | None, Field(gt=0, le=1, description="The share of answers that should be right.")
+    float | None, Field(gt=0, lt=1, description="The share of answers that should be right.")
 ]
 
 
