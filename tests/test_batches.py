@@ -55,6 +55,8 @@ def test_the_same_sheet_an_overlapping_one_and_one_whose_numbers_restart(served)
     restarted = routed(served, [("1", SURE), ("2", SURE), ("3", SURE), ("3", UNSURE), ("", SURE)])
     assert ids(served, restarted) == ["1~3", "2~3", "3~3", "3~3.4", "5~3"]
     assert served.tickets.get("2~3")["number"] == "2"
+    grown = routed(served, [("1", SURE), ("2", SURE), ("3", SURE), ("4", UNSURE)])
+    assert ids(served, grown) == ["1~3", "2~3", "3~3", "4~4"]
 
 
 def test_withdrawing_takes_the_queue_entries_and_keeps_what_others_need(served):

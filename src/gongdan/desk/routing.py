@@ -51,7 +51,7 @@ class Routing:
             row.evidence = to_json(
                 [said["reason"], said["phrases"], said["second_phrases"]]
             ).decode()
-            row.cause = cause and _packed(cause)
+            row.cause = _packed(cause) if cause else None
             if row.predicted and row.predicted not in self.choosable and not row.danger:
                 row.cause = _RETIRED
         return answers

@@ -14,14 +14,15 @@ from sqlalchemy import select
 from gongdan.desk.batch_export import for_programs
 from gongdan.desk.jobs import Report
 from gongdan.desk.ticket_cells import local_time, now, pack
+from gongdan.desk.ticket_ids import identify
 from gongdan.desk.uploads import by_name_alone, discard
 from gongdan.errors import ColumnError, InputError, OutputError
 from gongdan.messages import Message
 from gongdan.store.bulk import chunks, insert_rows
-from gongdan.store.case import MAX_ID_CHARACTERS, storable
+from gongdan.store.case import storable
 from gongdan.store.journal import acting
-from gongdan.store.ticket_rows import TicketRow, TicketRows
-from gongdan.store.ticket_schema import MADE_ID, WITHDRAWN, batches, known_rows, tickets, uploads
+from gongdan.store.ticket_rows import TicketRow
+from gongdan.store.ticket_schema import batches, uploads
 from gongdan.tables import roles
 from gongdan.tables.cells import Record, plain
 from gongdan.tables.columns import Selection, choose, named
@@ -97,7 +98,7 @@ def _store(
         number = same[0].number if same else table.ledger.last_batch + 1
         if not same:
             table.ledger.last_batch, first = number, table.ledger.last_serial + 1
-            new = _identify(table, number, rows, dated=bool(layout.date))
+            new = identify(table, number, rows)
             routing.route(table, new)
             table.add(new)
             about = number, storable(name), now(), acting(), digest, pack(asdict(layout))
@@ -171,52 +172,6 @@ def _as_tickets(
             zip(*about, strict=True), before + 1
         )
     ]
-
-
-def _identify(table: TicketRows, batch: int, rows: list[TicketRow], dated: bool) -> list[TicketRow]:
-    """Give each row its ticket's serial, and return the rows that are new tickets.
-
-    A row with a stored ticket's number and text is that ticket, as in exports that overlap. But if
-    most of the stored numbers belong to other texts, the sheet's numbers restart.
-    """
-    numbers = {row.number for row in rows if _may_be_id(row.number)}
-    query = select(*tickets.c["id", "serial", "state", "text", "time", "batch"])
-    found = table.run(query.where(table.among(tickets.c.id, numbers)))
-    held: dict[str | None, Any] = {one.id: one for one in found if one.state != WITHDRAWN}
-
-    def is_same(row: TicketRow, other: Any) -> bool:
-        other_day = (
-            dated and other.batch and row.time != other.time and row.time != row.received[:19]
-        )
-        return row.text == other.text and not other_day
-
-    met = Counter(is_same(row, held[row.number]) for row in rows if row.number in held)
-    restarts = met[False] >= max(met[True], 1)
-    held, ids, new, known = {} if restarts else held, set[str](), [], []
-    for row in rows:
-        if (other := held.get(row.number)) and is_same(row, other):
-            row.serial = other.serial
-            known.append((batch, row.place, other.serial, row.cells))
-            continue
-        row.serial, row.batch = table.ledger.last_serial + len(new) + 1, batch
-        number = row.number if row.number in numbers else None
-        row.id = number if number and not (restarts or other) else f"{number or row.place}~{batch}"
-        if row.id in ids:
-            row.id = f"{number or row.place}~{batch}.{row.place}"
-        ids.add(row.id)
-        if number:
-            held.setdefault(number, row)
-        new.append(row)
-    freed = [one.serial for one in found if one.state == WITHDRAWN and one.id in ids]
-    table.delete(table.having("serial", freed))
-    insert_rows(table.connection, known_rows, known)
-    return new
-
-
-def _may_be_id(number: str | None) -> bool:
-    if not number or len(number) > MAX_ID_CHARACTERS or not number.isprintable():
-        return False
-    return "~" not in number or not MADE_ID.search(number)
 
 
 def _digest(layout: Layout, rows: Sequence[TicketRow]) -> str:

@@ -143,6 +143,7 @@ class ReviewQueue:
             name: sum(one.size for one in slices if one.state in among)
             for name, among in (("waiting", QUEUED), ("danger", [DANGER]), ("checking", [CHECKING]))
         }
+        left["waiting_texts"] = table.ledger.waiting_texts
         if not row:
             return left | {"ticket": None, "repeats": 0}
         lease = holder, row.serial, row.key, time.time() + LEASE_SECONDS

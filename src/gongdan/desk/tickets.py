@@ -9,6 +9,7 @@ from gongdan.desk import ticket_upkeep
 from gongdan.desk.feedback import MOST_WAITING
 from gongdan.desk.routing import Routing, cause_of
 from gongdan.desk.ticket_cells import local_time, now, pack
+from gongdan.desk.ticket_ids import may_be_id
 from gongdan.desk.ticket_lists import Ticket, TicketLists
 from gongdan.desk.ticket_queue import ReviewQueue
 from gongdan.desk.ticket_states import BY_A_PERSON, catch_up, names_in, put_correction, signed
@@ -52,7 +53,7 @@ class TicketLog:
             text: What the model reads.
             fields: Any other columns. A date and a caller are recognised by their usual names.
         """
-        if not id.strip() or len(id) > MAX_ID_CHARACTERS or not id.isprintable():
+        if not may_be_id(MADE_ID.sub("", id)):
             raise InputError("tickets.bad_id", most=MAX_ID_CHARACTERS)
         routing, row = self.routing, _arriving(text, fields or {})
         routing.answer([row])
@@ -104,11 +105,10 @@ class TicketLog:
             row = _open_to_change(table, id)
             note = signed(row.text, *paths) | {"ticket": id}
             _refuse_to_overrule(row, note, expected)
-            if row.state == states.DECIDED and (row.label, row.second) == names_in(note):
-                return None
             learned = note | {"predicted": row.predicted or ""}
             entries = put_correction(table, writer, row.key, learned) if row.key else []
-            entries += writer.journal.put(DECISION, {decision_key(row): note})
+            if row.state != states.DECIDED or (row.label, row.second) != names_in(note):
+                entries += writer.journal.put(DECISION, {decision_key(row): note})
             return writer.journal.record("correct", entries, 1)
 
     def dismiss(self, id: str, *, expected: int | None = None) -> int | None:

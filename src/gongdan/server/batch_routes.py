@@ -92,7 +92,7 @@ def routes(desk: Desk) -> APIRouter:
     @on("quick")
     def start_batch(body: NewBatch) -> dict[str, Any]:
         """Starts the job that routes an upload. Its result names the `batch`."""
-        path, columns = desk.uploads.path(body.upload), {**body.columns}
+        path, columns = desk.uploads.path(body.upload), {str(r): n for r, n in body.columns.items()}
         return shown(desk.batches.start(path, body.name, columns, sheet=body.sheet))
 
     @api.get("/batches")

@@ -60,7 +60,7 @@ def routes(desk: Desk) -> APIRouter:
     @on("write")
     def next_ticket(body: NextTicket) -> dict[str, Any]:
         """The next ticket for one analyst. Nobody else gets its text for some minutes."""
-        how = {"again": body.again, "check_first": body.check_first}
+        how: dict[str, Any] = {"again": body.again, "check_first": body.check_first}
         return log.queue.take(body.holder, body.as_filter(), body.skipped, **how)
 
     @api.post("/review/keep")

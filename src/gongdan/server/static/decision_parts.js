@@ -36,7 +36,8 @@ export function suggestionPart({ text, label, predicted, confidence, phrases, se
     h("div.row", h("span.figure.grow", label ?? "—"), verdict),
     label && (label === predicted ? meter : h("p.soft", say("page_tickets.decided_before"))),
     h("p.text.large", text ? highlighted(text, [...phrases, ...second_phrases]) : say("page_tickets.no_text")),
-    second && h("p.notice.text", say("page_tickets.second_problem", { category: second }), second_phrases.length > 0 && say("page_tickets.second_words", { words: second_phrases })),
+    second && h("p.notice.text", say("page_tickets.second_problem", { category: second }),
+      second_phrases.length > 0 && say("page_tickets.second_words", { words: second_phrases }), say("page_tickets.both_on_confirming")),
   ];
 }
 

@@ -35,7 +35,7 @@ function ticketItem(ticket, words) {
     const overruled = status === "decided" && predicted && predicted !== label && say("page_tickets.model_said", { category: predicted });
     const notes = [status === "waiting" && cause, decided_at && deciderText(ticket), overruled].filter(Boolean).join(" · ");
     fill(item,
-      h("div.row", statusTag(ticket), h(status === "waiting" ? "span" : "b", category), h("span.soft.grow", notes), h("span.soft", when(time)), button("quiet", say("page_tickets.change"), edit)),
+      h("div.row", statusTag(ticket), status === "waiting" ? category && say("page_tickets.suggested", { category }) : h("b", category), h("span.soft.grow", notes), h("span.soft", when(time)), button("quiet", say("page_tickets.change"), edit)),
       h("p.text.listed", text ? highlighted(text, words) : say("page_tickets.no_text")), fieldTags(ticket), fill(editor));
   }
 

@@ -64,7 +64,7 @@ export function ticketQueue() {
     return show();
   });
 
-  function draw({ ticket: next, waiting, danger, checking, repeats }) {
+  function draw({ ticket: next, waiting, waiting_texts, danger, checking, repeats }) {
     if (!next && skipped.length) {
       skipped = [];
       return show();
@@ -72,7 +72,9 @@ export function ticketQueue() {
     ticket = next;
     if (!ticket) return fill(body, h("p.card.empty", waiting + checking ? say("page_tickets.all_taken") : say("page_tickets.nothing_waits")));
     const { input, part } = decisionPicker(ticket, decide, `review ${ticket.id}`);
-    const left = [say("page_tickets.left", { count: waiting }), danger && say("page_tickets.left_danger", { count: danger }), checking && say("page_tickets.left_checks", { count: checking })];
+    const fewer = waiting_texts < waiting && !Object.values(wanted).some(Boolean); // the badge counts texts
+    const left = [fewer ? say("page_tickets.left_texts", { count: waiting, texts: waiting_texts }) : say("page_tickets.left", { count: waiting }),
+      danger && say("page_tickets.left_danger", { count: danger }), checking && say("page_tickets.left_checks", { count: checking })];
     fill(body, h("div.columns.review",
       h("section.card.stack", { id: "ticket" }, h("h2", left.filter(Boolean).join(" · ")),
         suggestionPart(ticket, ticket.checking ? say("page_tickets.is_check") : ticket.cause), fieldTags(ticket),
