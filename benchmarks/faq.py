@@ -34,7 +34,8 @@ def near_misses(path: Path, answers: int = 150) -> tuple[Rows, Rows]:
 
     def root(text: str) -> str:
         while meaning.setdefault(text, text) != text:
-            text = meaning[text] = meaning[meaning[text]]
+            meaning[text] = meaning[meaning[text]]
+            text = meaning[text]
         return text
 
     for first, second, label in rows:
@@ -116,7 +117,7 @@ if __name__ == "__main__":
             faq = support_faq(args.data)
             quality("support-faq", *faq, method, Path(scratch))
             quality("opaque answers", *opaque(*faq), method, Path(scratch))
-            misses = near_misses(args.data / "disease-pairs/test.csv")
+            misses = near_misses(args.data / "disease-pairs/train.csv")
             quality("near misses", *misses, method, Path(scratch))
         for name in args.sets if args.methods else []:
             show(name, true_duplicates_forbidden=forbidden_share(args.data / name / "test.csv"))

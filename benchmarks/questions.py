@@ -5,14 +5,10 @@ import shutil
 import time
 from pathlib import Path
 
-from harness import PAIR_SETS, SEARCH_SETS, arguments, columns, kept, search_set, show
+from harness import SEARCH_SETS, arguments, columns, kept, search_set, show
 from match import trained
 
-from gongdan import CaseBase, Matcher
-from gongdan.cases.answering import CANDIDATES, MATCHER_THRESHOLD, Answerer
-from gongdan.cases.trial import Trial
-from gongdan.index.bm25 import Bm25
-from gongdan.match.pairs import as_answers, labelled_pairs, with_splits
+from gongdan import CaseBase
 
 
 def fitted(path: Path, cases: list[dict[str, str]], method: str, **options: object) -> CaseBase:
@@ -48,35 +44,17 @@ def ask(source: Path, pairs: Path) -> None:
     with CaseBase.open(shutil.copy(source, source.with_suffix(".ask"))) as base:
         base.remove([case.id for case in base])
         base.add(sorted(stored))
-        replies = zip(questions, base.ask_many(questions), strict=True)
-        given = {question: reply.hit.text for question, reply in replies if reply.hit}
-    matcherd = [label[pair] == "1" for pair in given.items() if pair in label]
-    show(
-        "  ask",
-        precision=sum(matcherd) / max(len(matcherd), 1),
-        answerable_answered=len(answerable & given.keys()) / len(answerable),
-        labelled_answers=len(matcherd),
-        unlabelled_answers=len(given) - len(matcherd),
-    )
-
-
-def defaults(folder: Path) -> None:
-    """The precision of the two default thresholds, rehearsed on training pairs."""
-    firsts, seconds, labels = columns(folder / "train.csv", "text1", "text2", "label")
-    pairs = labelled_pairs(firsts, seconds, as_answers(labels), 0)
-    train, held = (pairs.subset(rows) for rows in pairs.splits[0])
-    matcher = Matcher().fit_pairs(with_splits(train, 0))
-    for answerer, asked in ((Answerer(), pairs), (Answerer(matcher, MATCHER_THRESHOLD), held)):
-        trial = Trial.of(asked, 0)
-        found = Bm25.of(trial.stored).search(trial.queries, CANDIDATES).positions.tolist()
-        candidates = [[(trial.stored[p], 0.0) for p in row if p >= 0] for row in found]
-        verdicts = answerer.verdicts(trial.queries, candidates)
-        matcherd = [
-            known[row[verdict.place]]
-            for verdict, row, known in zip(verdicts, found, trial.verdicts, strict=True)
-            if verdict.score >= answerer.threshold and row[verdict.place] in known
-        ]
-        show(f"{folder.name} at {answerer.threshold}", right=sum(matcherd), of=len(matcherd))
+        for precision in (0.95, 0.9):
+            replies = zip(questions, base.ask_many(questions, precision=precision), strict=True)
+            given = {question: reply.hit.text for question, reply in replies if reply.hit}
+            judged = [label[pair] == "1" for pair in given.items() if pair in label]
+            show(
+                f"  ask at {precision}",
+                precision=sum(judged) / max(len(judged), 1),
+                answerable_answered=len(answerable & given.keys()) / len(answerable),
+                labelled_answers=len(judged),
+                unlabelled_answers=len(given) - len(judged),
+            )
 
 
 if __name__ == "__main__":
@@ -84,8 +62,6 @@ if __name__ == "__main__":
     setups = ["fast", "fast+pairs", "accurate", "accurate+pairs", "accurate+pairs+matcher"]
     parser.add_argument("--setups", nargs="*", default=setups)
     args = parser.parse_args()
-    for name in PAIR_SETS:
-        defaults(args.data / name)
     for name in args.sets:
         ids, texts, _, _ = search_set(args.data / name)
         cases = [{"id": key, "text": text} for key, text in zip(ids, texts, strict=True)]

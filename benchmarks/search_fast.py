@@ -1,11 +1,13 @@
 """`fast` and `fused-similarity` search beside bm25s and a plain loop: quality and speed."""
 
 import math
+import random
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +15,7 @@ from pathlib import Path
 import bm25s
 import numpy as np
 from harness import SEARCH_SETS, arguments, best_seconds, columns, large_base, search_set, show
+from pypinyin import lazy_pinyin
 
 from gongdan import CaseBase
 from gongdan.methods.fused.scorer import FusedScorer
@@ -37,13 +40,30 @@ def peer_search(index: bm25s.BM25, queries: list[str]) -> np.ndarray:
     return index.retrieve([*map(tokens, queries)], k=10, n_threads=CORES, show_progress=False)[0]
 
 
+def misheard(queries: list[str], texts: list[str]) -> list[str]:
+    """One character in eight becomes another of the same sound that some text uses."""
+    rng, alike = random.Random(0), defaultdict(list)
+    sound = {c: lazy_pinyin(c)[0] for c in sorted(set("".join(texts + queries)))}
+    for character, syllable in sound.items():
+        alike[syllable].append(character)
+
+    def typed(character: str) -> str:
+        others = [other for other in alike[sound[character]] if other != character]
+        return rng.choice(others) if others and rng.random() < 1 / 8 else character
+
+    return ["".join(map(typed, query)) for query in queries]
+
+
 def quality(folder: Path, scratch: Path) -> None:
     ids, texts, queries, mrr = search_set(folder)
     with CaseBase.open(scratch / folder.name) as base:
         base.add({"id": key, "text": text} for key, text in zip(ids, texts, strict=True))
         ours = mrr([[hit.id for hit in hits] for hits in base.search_many(queries)])
+        mistyped = mrr(
+            [[hit.id for hit in hits] for hits in base.search_many(misheard(queries, texts))]
+        )
     theirs = mrr(np.array(ids)[peer_search(peer_index(texts), queries)].tolist())
-    show(f"{folder.name} MRR@10", fast=ours, bm25s=theirs)
+    show(f"{folder.name} MRR@10", fast=ours, bm25s=theirs, misheard=mistyped, share=mistyped / ours)
 
 
 def fast_speed(base: CaseBase, path: Path, texts: list[str], queries: list[str]) -> None:

@@ -18,10 +18,11 @@ from gongdan.kernels.hash_table import number_keys
 from gongdan.match.neighbourhood import Assessment, Neighbourhood, TermRows, assess, distinct_terms
 from gongdan.text.questions import Question, clauses, usual_forms
 
-NEIGHBOURS = 32
-_ANSWERS = 8  # of the nearest classes, whose own words join the wordings
+MOST_NEIGHBOURS, _FEWEST_NEIGHBOURS = 48, 16
 _ANSWER_CHARACTERS = 60
 _PAIR_WEIGHT = 0.7
+_ENCODER_WEIGHT = 0.4  # at most, in choosing the neighbours
+_LARGE = 10_000
 _SAMPLE = 300
 _FEWEST_FOR_A_TEMPLATE = 5
 _MOST_KEPT = 200_000
@@ -93,6 +94,11 @@ class Archive:
         form_at = dict(zip(distinct, forms, strict=True)) | {NO_HIT: ""}
         return [[*map(form_at.__getitem__, row)] for row in positions.tolist()]
 
+    @property
+    def width(self) -> int:
+        """How many neighbours are weighed. In a large base the few nearest are near enough."""
+        return MOST_NEIGHBOURS if len(self.view.answer_keys) < _LARGE else _FEWEST_NEIGHBOURS
+
     @cached_property
     def idle_words(self) -> frozenset[str]:
         """Words that make no difference between two of this base's questions."""
@@ -128,7 +134,7 @@ class Archive:
             return corpus.lexical.search(unified, k, corpus.allowed if filtered else None)
         if encoder := self.encoder:
             found = encoder.candidates(corpus, unified, k, vectors).ranked(
-                encoder.encoder_weight, k
+                min(encoder.encoder_weight, _ENCODER_WEIGHT), k
             )
         else:
             found = retriever.search(corpus, unified, k)
@@ -138,14 +144,14 @@ class Archive:
 
     def assess(
         self,
-        forms: Sequence[str],
+        asked: Sequence[tuple[str, str]],
         positions: np.ndarray,
         vectors: np.ndarray | None,
         held: np.ndarray | None = None,
     ) -> Assessment:
-        """Weigh NEIGHBOURS positions for each form.
+        """Weigh `width` positions for each question, which is given with its form.
 
-        In a rehearsal, `held` is each form's own answer key: that answer has one wording less.
+        In a rehearsal, `held` is each question's own answer key: that answer has one wording less.
         """
         unused = positions == NO_HIT
         distinct, texts = np.unique(np.maximum(positions, 0), return_inverse=True)
@@ -162,26 +168,22 @@ class Archive:
         answer_rows[shared] = len(records) + np.arange(len(shared))
 
         near_classes = np.where(unused, NO_HIT, classes[texts])
-        leading = _first_distinct(near_classes, _ANSWERS)
+        # The nearest classes' answers join their wordings: they say what the question is about.
+        leading = _first_distinct(near_classes, positions.shape[1] // 3)
+        fewer = held is not None and keys[texts] == held[:, None]
         near = Neighbourhood(
-            len(records) + len(answers) + np.arange(len(forms)),
+            len(records) + len(answers) + np.arange(len(asked)),
             np.hstack([np.where(unused, NO_HIT, texts), answer_rows[leading]]),
             np.hstack([near_classes, leading]),
-            np.hstack(
-                [
-                    np.maximum(
-                        sizes[texts] - (held is not None and keys[texts] == held[:, None]), 1
-                    ),
-                    np.zeros_like(leading),
-                ]
-            ),
+            np.hstack([np.maximum(sizes[texts] - fewer, 1), np.zeros_like(leading)]),
         )
-        stored = self.stored_forms([record[1] for record in records] + answers)
+        wordings = [record[1] for record in records] + answers
+        stored = zip(wordings, self.stored_forms(wordings), strict=True)
         if vectors is not None:
             vectors = np.vstack(
                 [self.stored_vectors(distinct), *self._vectors_of(answers), vectors]
             )
-        return assess(self._term_rows([*stored, *forms]), near, vectors)
+        return assess(self._term_rows([*stored, *asked]), near, vectors)
 
     def _vectors_of(self, answers: list[str]) -> list[np.ndarray]:
         known = self._answer_vectors
@@ -189,8 +191,10 @@ class Archive:
             known.update(zip(new, self.encoder.vectors(new), strict=True))
         return [known[answer] for answer in answers]
 
-    def _term_rows(self, forms: Sequence[str]) -> TermRows:
-        keys, starts = terms_of(forms)
+    def _term_rows(self, worded: Sequence[tuple[str, str]]) -> TermRows:
+        # The form joins variants. The text keeps what the form drops, such as the 吗 of a question.
+        joined = [form if self.template.clauses else f"{text} {form}" for text, form in worded]
+        keys, starts = terms_of(self.view.dictionary.unify(joined))
         distinct, numbers = number_keys(keys)
         # A rehearsed question is in the base and a new one is not, so rare terms all weigh alike.
         weights = self.view.everything.lexical.rarities(distinct, fewest=2)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gongdan.cases.answering import Answerer
-from gongdan.cases.archive import NEIGHBOURS
+from gongdan.cases.archive import MOST_NEIGHBOURS
 from gongdan.cases.case_search import CaseSearch, in_rounds
 from gongdan.cases.case_search import checked_query as checked_query
 from gongdan.cases.drafts import Draft, draft_from
@@ -130,7 +130,7 @@ class CaseBase(CaseSearch):
     ) -> list[Reply]:
         """`ask` for each text; an empty text gets no answer."""
         replies = []
-        for queries in in_rounds(texts, NEIGHBOURS):
+        for queries in in_rounds(texts, MOST_NEIGHBOURS):
             view, notes = self._current()
             aim, corpus = _aim(view, precision), view.corpus(where)
             replies += self._responder_for(view).replies(queries, corpus, notes, aim)

@@ -1,6 +1,8 @@
 """Fitting `ask`'s threshold, and the matcher's part in ranking, to labelled pairs."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -13,28 +15,33 @@ from gongdan.match.matcher import Matcher
 from gongdan.match.pairs import Pairs
 
 FEWEST_JUDGED = 40
-_REHEARSALS = 3
+_REHEARSALS = 2
 _NEAR_MISS_SHARE = 0.25
 _RERANK_WEIGHTS = (0.0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 
 def calibrate(
-    matcher: Matcher, held: Pairs, retriever: Retriever | None, seed: int
+    folds: Sequence[tuple[Matcher, Pairs]], retriever: Retriever | None, seed: int
 ) -> Calibration | None:
-    """None if `held` shows too little. Neither matcher nor retriever may have trained on it."""
-    firsts, seconds, found, known, asked = [], [], [], [], []
-    answerable = 0
-    for number in range(_REHEARSALS):
+    """From matchers, each with pairs that neither it nor the retriever has trained on.
+
+    None if the pairs show too little.
+    """
+    parts, allowed, known, asked, answerable = [], [], [], [], 0
+    for run, ((matcher, held), number) in enumerate(product(folds, range(_REHEARSALS))):
         trial = Trial.of(held, seed + number)
         ranking = _search(trial, retriever, CANDIDATES)
         answerable += len(trial.answerable().queries)
-        for row, place in zip(*np.nonzero(ranking.positions != NO_HIT), strict=True):
-            position = ranking.positions[row, place]
-            firsts.append(trial.queries[row])
-            seconds.append(trial.stored[position])
-            found.append(ranking.scores[row, place])
-            known.append(trial.verdicts[row].get(position))
-            asked.append((number, row))
+        rows, places = np.nonzero(ranking.positions != NO_HIT)
+        hits = [*zip(rows.tolist(), ranking.positions[rows, places].tolist(), strict=True)]
+        # BM25's scores move with a base's size, so only a retriever's own scale carries over.
+        found = ranking.scores[rows, places] * (retriever is not None)
+        sides = [trial.queries[row] for row, _ in hits], [trial.stored[at] for _, at in hits]
+        evidence, comparisons = Answerer(matcher).evidence(*sides, found)
+        parts.append(evidence)
+        allowed += [not comparison.forbidden for comparison in comparisons]
+        known += [trial.verdicts[row].get(at) for row, at in hits]
+        asked += [(run, row) for row, _ in hits]
     # An unlabelled hit may well be right, and is left out. But where the pairs labelled different
     # are too easy ever to be retrieved, unlabelled hits are the only near misses, and count wrong.
     counts = Counter(known)
@@ -43,18 +50,13 @@ def calibrate(
     judged = np.array([all_count or same is not None for same in known], bool)
     if counts[True] < FEWEST_JUDGED * _REHEARSALS / 2 or judged.sum() == counts[True]:
         return None
-    # BM25's scores move with a base's size, so only a retriever's own scale carries over.
-    scaled = np.array(found) * (retriever is not None)
-    evidence, comparisons = Answerer(matcher).evidence(firsts, seconds, scaled)
-    allowed = np.array([not comparison.forbidden for comparison in comparisons])
-    # The rehearsals share their questions, so together they are worth one.
-    weights = judged * allowed / _REHEARSALS
+    # A fold's rehearsals share their questions, so together they are worth one.
+    evidence, weights = np.vstack(parts), judged * np.array(allowed) / _REHEARSALS
     calibration = Calibration.fit(evidence, right, weights)
     scores = calibration.scores(evidence) * allowed
     best = [*{asked[row]: row for row in np.argsort(scores, kind="stable").tolist()}.values()]
-    return calibration.with_outcomes(
-        scores[best], right[best], weights[best], answerable / _REHEARSALS
-    )
+    outcomes = scores[best], right[best], weights[best]
+    return calibration.with_outcomes(*outcomes, answerable / _REHEARSALS)
 
 
 def rerank_weight(matcher: Matcher, held: Pairs, retriever: Retriever) -> float:

@@ -25,6 +25,7 @@ from gongdan.text.inputs import as_rows
 log = logging.getLogger(__name__)
 
 _MOST_HELD_OUT = 3000
+_MOST_CROSS_VALIDATED = 20_000
 _FEWEST_MARKS = 10
 _UNFITTED_RERANK_WEIGHT = 0.05
 
@@ -88,12 +89,18 @@ def fit_base(texts: list[str], dictionary: Dictionary, request: FitRequest) -> F
         weight = _UNFITTED_RERANK_WEIGHT * reranks
         answerer = Answerer(matcher, request.precision, None, weight, MATCHER_THRESHOLD)
     if pairs and train and held and (rehearsed := _unbiased(matcher, train, held, request.options)):
-        calibration = calibrate(rehearsed, held, retriever, seed)
+        folds = [(rehearsed, held)]
+        # One fold leaves the threshold to chance, and a linear matcher is cheap to train again.
+        if not (matcher or retriever) and len(pairs.same) <= _MOST_CROSS_VALIDATED:
+            more = ([pairs.subset(rows) for rows in split] for split in pairs.splits[1:])
+            trained = ((_unbiased(None, a, b, request.options), b) for a, b in more)
+            folds += [(model, checked) for model, checked in trained if model]
+        calibration = calibrate(folds, retriever, seed)
         if calibration and calibration.points:
             weight = rerank_weight(rehearsed, held, retriever) if retriever and reranks else 0.0
             matcher = matcher or Matcher(seed=seed).fit_pairs(pairs)
             answerer = Answerer(matcher, request.precision, calibration, weight)
-            summary |= {"held_out_pairs": len(held.same)}
+            summary |= {"held_out_pairs": sum(len(checked.same) for _, checked in folds)}
     if pairs and not answerer.calibration:
         log.warning(Message("cases.too_few_pairs"))
     return FitResult(retriever, answerer, summary)

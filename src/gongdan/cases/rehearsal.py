@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gongdan.cases.archive import NEIGHBOURS, Archive, sampled
+from gongdan.cases.archive import Archive, sampled
 from gongdan.cases.block import NO_ANSWER
 from gongdan.cases.drafts import only_forwards
 from gongdan.index.ranking import NO_HIT
@@ -31,6 +31,7 @@ _ABSENT, _NEAR_MISSES = 0.5, 0.5
 class _Asked(NamedTuple):
     """Rehearsed questions, each with the key of its own answer."""
 
+    texts: list[str]
     forms: list[str]
     keys: np.ndarray
     vectors: np.ndarray | None
@@ -96,18 +97,20 @@ def _reworded(archive: Archive) -> np.ndarray:
 def _searched(
     archive: Archive, texts: list[str], keys: np.ndarray, vectors: np.ndarray | None
 ) -> _Asked:
-    found = archive.neighbours(archive.view.everything, texts, 2 * NEIGHBOURS, vectors)
-    return _Asked(archive.forms(texts), keys, vectors, found.positions)
+    found = archive.neighbours(archive.view.everything, texts, 2 * archive.width, vectors)
+    return _Asked(texts, archive.forms(texts), keys, vectors, found.positions)
 
 
 def _ask(
     archive: Archive, asked: _Asked, left_out: np.ndarray, counts: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The evidence for each best answer, whether it is the question's own, and its count."""
-    order = np.argsort(left_out, axis=1, kind="stable")[:, :NEIGHBOURS]
+    order = np.argsort(left_out, axis=1, kind="stable")[:, : archive.width]
     positions = np.take_along_axis(np.where(left_out, NO_HIT, asked.found), order, 1)
-    assessment = archive.assess(asked.forms, positions, asked.vectors, asked.keys)
-    best = np.take_along_axis(positions, np.minimum(assessment.best, NEIGHBOURS - 1)[:, None], 1)
+    assessment = archive.assess(
+        [*zip(asked.texts, asked.forms, strict=True)], positions, asked.vectors, asked.keys
+    )
+    best = np.take_along_axis(positions, np.minimum(assessment.best, archive.width - 1)[:, None], 1)
     allowed = [
         bool(other) and not hard_difference(Question(form), Question(other))
         for form, (other,) in zip(asked.forms, archive.forms_at(best), strict=True)

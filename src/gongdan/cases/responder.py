@@ -18,9 +18,10 @@ from gongdan.cases.answering import (
     NO_STORED_ANSWER,
     NOTHING_CLOSE,
 )
-from gongdan.cases.archive import NEIGHBOURS, Archive, Template
+from gongdan.cases.archive import Archive, Template
 from gongdan.cases.block import NO_ANSWER
 from gongdan.cases.drafts import only_forwards
+from gongdan.cases.light_words import LIGHT_WORDS_PRECISION, LightWords
 from gongdan.cases.marks import OperatorNotes
 from gongdan.cases.privacy import without_personal_details
 from gongdan.cases.rehearsal import rehearse
@@ -47,6 +48,7 @@ _COMPARED = 6  # the nearest cases, which are compared word by word
 _MOST_TWINS = 500
 _NEAR_MISS = 0.45  # from this overlap, the reason says what differs
 _BEHIND = 0.2  # a rewording overlaps hardly less than the closest case does
+_LIKELY = 0.8
 _UNRELATED = 0.05
 _STALE_SHARE = 0.02  # of the cases; when more have changed, the base is rehearsed again
 
@@ -66,6 +68,7 @@ class Responder:
 
     archive: Archive
     calibration: Calibration | None
+    light_words: LightWords | None
     rehearsed_on: BaseView
 
     @classmethod
@@ -81,7 +84,8 @@ class Responder:
             if 2 * added + before - now <= _STALE_SHARE * now:
                 return replace(earlier, archive=replace(earlier.archive, view=view))
         archive = Archive(view, Template.of(view))
-        return cls(archive, rehearse(archive), view)
+        calibration = rehearse(archive)
+        return cls(archive, calibration, None if calibration else LightWords.of(archive), view)
 
     def replies(
         self, queries: list[str], corpus: Corpus, notes: OperatorNotes, precision: float
@@ -90,7 +94,7 @@ class Responder:
         archive, view = self.archive, self.archive.view
         forms, vectors = archive.forms(queries), archive.vectors(queries)
         marks = [view.marked_positions(own, corpus) if own else {} for own in notes.marks(queries)]
-        k = NEIGHBOURS if self.calibration else _COMPARED
+        k = archive.width if self.calibration else _COMPARED
         spare = max(map(len, marks), default=0)
         found = archive.neighbours(corpus, queries, k + spare, vectors)
         found = _without_wrong(found, marks, k) if spare else found
@@ -98,10 +102,13 @@ class Responder:
         stored = archive.forms_at(found.positions[:, :_COMPARED])
         asked = [form for form in forms for _ in range(_COMPARED)]
         overlaps = overlap(asked, [form for row in stored for form in row]).reshape(-1, _COMPARED)
-        learned, orders = self._from_wordings(forms, found.positions, vectors, precision)
+        learned, orders = self._from_wordings(
+            [*zip(queries, forms, strict=True)], found.positions, vectors, precision
+        )
         fitted = self._from_pairs(queries, found, precision)
 
         replies = []
+        light = self.light_words if precision <= LIGHT_WORDS_PRECISION and not fitted else None
         rows = zip(found.positions.tolist(), found.scores.tolist(), overlaps.tolist(), strict=True)
         for row, (positions, scores, alike) in enumerate(rows):
             if confirmed := [
@@ -115,8 +122,10 @@ class Responder:
                 if min(alike) == 1:  # there may be more of them, with other answers
                     positions, scores, stored[row] = self._twins(queries[row], corpus, marks[row])
                     alike = overlap([forms[row]] * len(positions), stored[row]).tolist()
-                choice = self._by_words(queries[row], forms[row], positions, stored[row], alike)
-                choice = _settled(choice, learned.get(row), fitted.get(row))
+                choice = self._by_words(
+                    queries[row], forms[row], positions, stored[row], alike, light
+                )
+                choice = self._settled(choice, learned.get(row), fitted.get(row))
             source = HitSource(queries[row], view, notes, view.fitted.retriever)
             if not choice.reason:
                 score = (
@@ -126,7 +135,7 @@ class Responder:
                 )
                 replies.append(Reply(Hit(choice.position, score, source), choice.score, "", []))
                 continue
-            related = vectors is not None or max(alike) > _UNRELATED
+            related = row in orders or vectors is not None or max(alike) > _UNRELATED
             shown = choice.rivals or self._distinct(orders.get(row, positions) * related)
             score_at = dict(zip(positions, scores, strict=True))
             hits = [Hit(at, score_at.get(at, 0.0), source) for at in shown]
@@ -134,13 +143,19 @@ class Responder:
         return replies
 
     def _by_words(
-        self, query: str, form: str, positions: list[int], stored: list[str], alike: list[float]
+        self,
+        query: str,
+        form: str,
+        positions: list[int],
+        stored: list[str],
+        alike: list[float],
+        light: LightWords | None,
     ) -> _Choice:
         """The decision that needs nothing learned."""
         closest = max(alike)
         if closest < FAINT_OVERLAP:
             return _Choice(NO_HIT, REWORDING_SCORE * closest, NOTHING_CLOSE)
-        question, same, nearest = Question(form), {}, None
+        question, same, nearly, nearest = Question(form), {}, {}, None
         for place in sorted(range(len(alike)), key=alike.__getitem__, reverse=True):
             if alike[place] < max(closest - _BEHIND, FAINT_OVERLAP):
                 break
@@ -152,8 +167,13 @@ class Responder:
                 nearest = nearest or comparison
                 if is_rewording(question, other, comparison):
                     same[positions[place]] = min(comparison.score(alike[place]), 0.99)
+                elif light and light.all_that_differs(comparison, alike[place]):
+                    nearly[positions[place]] = REWORDING_SCORE
         if same:
             return self._among_equals(query, same)
+        # Where the nearest cases disagree, the added word may be the very thing that decides.
+        if nearly and not (choice := self._among_equals(query, nearly)).reason:
+            return choice
         assert nearest
         differs = nearest.difference and closest >= _NEAR_MISS
         reason = f"differs in {nearest.difference}" if differs else NOTHING_CLOSE
@@ -176,15 +196,19 @@ class Responder:
         return _Choice(able[0], scores[able[0]])
 
     def _from_wordings(
-        self, forms: list[str], positions: np.ndarray, vectors: np.ndarray | None, precision: float
+        self,
+        asked: list[tuple[str, str]],
+        positions: np.ndarray,
+        vectors: np.ndarray | None,
+        precision: float,
     ) -> tuple[dict[int, _Choice], dict[int, list[int]]]:
         """By row: the choice where the best answer has several wordings, and the cases in order."""
         archive, view = self.archive, self.archive.view
-        if not self.calibration or not forms:
+        if not self.calibration or not asked:
             return {}, {}
-        assessment = archive.assess(forms, positions, vectors)
+        assessment = archive.assess(asked, positions, vectors)
         order = np.lexsort(
-            (-assessment.likeness[:, :NEIGHBOURS], -assessment.class_scores[:, :NEIGHBOURS])
+            (-assessment.likeness[:, : archive.width], -assessment.class_scores[:, : archive.width])
         )
         ranked = np.take_along_axis(positions, order, 1)
         keys, scores = view.answer_keys[ranked], self.calibration.scores(assessment.evidence)
@@ -194,7 +218,7 @@ class Responder:
             best, reason = int(ranked[row, 0]), NOTHING_CLOSE
             if scores[row] >= threshold and not only_forwards(view.record(best)[2]):
                 (kin,) = archive.forms_at(ranked[row][keys[row] == keys[row, 0]][None])
-                question, closest = Question(forms[row]), _stored_question(kin[0])
+                question, closest = Question(asked[row][1]), _stored_question(kin[0])
                 kind = hard_difference(question, closest)
                 kind = kind or (TOPIC if turns_on_one_word(question, closest, kin) else None)
                 reason = f"differs in {kind}" if kind else ""
@@ -225,6 +249,26 @@ class Responder:
             for row, (at, score) in enumerate(zip(best, scores.max(axis=1).tolist(), strict=True))
         }
 
+    def _settled(
+        self, by_words: _Choice, learned: _Choice | None, fitted: _Choice | None
+    ) -> _Choice:
+        if by_words.reason in (CONFLICT, NO_STORED_ANSWER):
+            return by_words
+        if not by_words.reason:
+            view = self.archive.view
+            key = view.answer_keys[by_words.position]
+            if by_words.score == 1 or not learned or view.wordings(key[None])[0] == 1:
+                return by_words
+            # A rewording of one of several wordings needs less than the threshold, but not nothing.
+            agrees = view.answer_keys[learned.position] == key and learned.score >= _LIKELY
+            return by_words if agrees else learned
+        if learned and learned.reason != NOTHING_CLOSE:
+            return learned
+        if fitted and not fitted.reason:
+            return fitted
+        scored = learned or fitted
+        return by_words._replace(score=scored.score) if scored else by_words
+
     def _twins(
         self, query: str, corpus: Corpus, marks: dict[int, bool]
     ) -> tuple[list[int], list[float], list[str]]:
@@ -246,17 +290,6 @@ class Responder:
                 break
             first.setdefault(keys[at] or at, at)
         return [*first.values()]
-
-
-def _settled(by_words: _Choice, learned: _Choice | None, fitted: _Choice | None) -> _Choice:
-    if not by_words.reason or by_words.reason in (CONFLICT, NO_STORED_ANSWER):
-        return by_words
-    if learned and learned.reason != NOTHING_CLOSE:
-        return learned
-    if fitted and not fitted.reason:
-        return fitted
-    scored = learned or fitted
-    return by_words._replace(score=scored.score) if scored else by_words
 
 
 def _without_wrong(found: Ranking, marks: list[dict[int, bool]], k: int) -> Ranking:

@@ -8,6 +8,7 @@ import numpy as np
 from gongdan.learning.calibration import sigmoid
 
 NEVER = 1.0  # the threshold at which only the same wording is answered
+_ESTIMATE_WORTH = 150  # outcomes
 _DOUBT = 0.25  # wrong answers that are assumed beyond those seen
 _PENALTY = 3.0
 
@@ -60,8 +61,10 @@ class Calibration:
         order = np.argsort(-scores, kind="stable")
         scores, right, counts = scores[order], right[order], counts[order]
         given, hits = np.cumsum(counts), np.cumsum(counts * right)
-        # The score's own estimate steadies the few outcomes at the top.
-        precision = (hits + np.cumsum(counts * scores)) / 2 / (given + _DOUBT)
+        # Where the outcomes are few, the fitted score's own estimate counts for more.
+        trust = given / (given + _ESTIMATE_WORTH)
+        expected = trust * hits + (1 - trust) * np.cumsum(counts * scores)
+        precision = expected / (given + _DOUBT)
         last = np.flatnonzero((np.diff(scores, append=-1) < 0) & (scores >= 0.5))
         best_below = np.maximum.accumulate(precision[last][::-1])[::-1]
         points = [

@@ -1,5 +1,6 @@
 """How two questions differ: in a hard fact, which forbids a match, or only in words."""
 
+import re
 from collections import defaultdict
 from collections.abc import Container
 from itertools import combinations
@@ -11,6 +12,7 @@ from gongdan.text.questions import Question
 NEGATION, CODE, QUANTITY, TOPIC = "negation", "code", "quantity", "topic"
 THINGS = ("n", "a", "b", "f", "s", "j")  # as beginnings of jieba's tags
 
+_WHETHER, _WH = re.compile("(?<![不功性智])[能会]"), re.compile("怎么|什么")
 _LONGEST_EXCHANGE = 30
 _MOST_COMPARED = 40  # negations or words; a text with more is compared by its first ones
 _NOUN_ENDINGS = "子儿头器人者们"
@@ -126,7 +128,9 @@ def _words_beyond(first: Question, second: Question) -> dict[str, str]:
     words = {
         word: tag
         for word, tag in first.content_words.items()
-        if word not in known and any(ours[c] > theirs[c] for c in word)
+        if word not in known
+        and (len(word) == 1 or word not in second.exact)
+        and any(ours[c] > theirs[c] and c not in phrasing.FUNCTION_CHARACTERS for c in word)
     }
     stated = {value[1:] for value in second.values}
     for unit, number, comparison in first.values:
@@ -149,7 +153,7 @@ def _lengthens(word: str, tag: str, own: Question, other: Question) -> bool:
             continue
         short, long = sorted((word, partner), key=len)
         long_tag = tag if long == word else partner_tag
-        if len(short) == 1 and short in long and long_tag.startswith(("v", "a")):
+        if len(short) == 1 and long.startswith(short) and long_tag.startswith(("v", "a")):
             return True
         if long.startswith(short) and long[-1] in _NOUN_ENDINGS:
             return True
@@ -160,7 +164,17 @@ def _ask_differently(first: Question, second: Question) -> bool:
     """A statement of a fault may stand for asking why, or what to do, but not for asking when."""
     if first.asks and second.asks:
         return not first.asks & second.asks
-    return bool((first.asks | second.asks) - {"为什么", "怎么"})
+    if (first.asks | second.asks) - {"为什么", "怎么"}:
+        return True
+    # Nor does asking whether something can be done stand for asking how, or what.
+    whether, wh = ([bool(p.search(q.form)) for q in (first, second)] for p in (_WHETHER, _WH))
+    return wh[0] != wh[1] and whether[wh[0]]
+
+
+def _says_nothing(part: str) -> bool:
+    return phrasing.FUNCTION_CHARACTERS.issuperset(part) or bool(
+        phrasing.NOT_TOPICS.fullmatch(part)
+    )
 
 
 def _exchanged(first: Question, second: Question) -> bool:
@@ -176,6 +190,6 @@ def _exchanged(first: Question, second: Question) -> bool:
     return any(
         theirs == ours[end:] + ours[start:end] + ours[:start]
         and not phrasing.NO_DIRECTION.fullmatch(ours[start:end])
-        and not any(map(phrasing.NOT_TOPICS.fullmatch, (ours[:start], ours[end:])))
+        and not any(map(_says_nothing, (ours[:start], ours[end:])))
         for start, end in combinations(range(1, len(ours)), 2)
     )

@@ -12,8 +12,9 @@ import numpy as np
 from gongdan.index.ranking import NO_HIT
 from gongdan.kernels.compiler import kernel
 
-_RIDGE = 1.0
-_ENCODER_SHARE = 0.5
+_RIDGE = 0.7
+_CENTRE_SHARE = 0.3  # of the cosine with a class's mean, which steadies the ridge's score
+_ENCODER_SHARE = 0.4
 EVIDENCE = ("lead", "runner_up", "closest", "covered", "uncovered", "core", "core_lacking")
 
 
@@ -57,7 +58,9 @@ def assess(rows: TermRows, near: Neighbourhood, vectors: np.ndarray | None = Non
     ridge = _RIDGE * np.eye(between.shape[1], dtype=np.float32)
     shares = np.linalg.solve(between + ridge, to_question[..., None])[..., 0]
     same_class = near.classes[:, :, None] == near.classes[:, None, :]
-    scores = (same_class * shares[:, None, :]).sum(axis=2)
+    by_class = same_class.astype(np.float32)
+    sums = by_class @ np.stack([shares, to_question, (between * by_class).sum(axis=2)], axis=2)
+    scores = sums[..., 0] + _CENTRE_SHARE * sums[..., 1] / np.sqrt(np.maximum(sums[..., 2], 1e-6))
     scores[unused[:, :-1] | (near.class_sizes == 0)] = -1
     best = np.lexsort((-to_question, -scores))[:, 0]
     each = np.arange(len(best))

@@ -85,7 +85,8 @@ NUMERAL = _starting_with(
 ASKED = re.compile("为什么|怎么|多久|哪里|多少")
 NOT_TOPICS = re.compile(
     "为什么|怎么办?|多久|哪里|多少|什么|需要|应该|知道|问题|情况|方法|办法|东西|时候|现在|进行|出现"
-    f"|[{NEGATIONS}]|[是有能会要想该请我你个]"
 )
+# These are part of words such as 申请 and 功能, but make no difference on their own.
+FUNCTION_CHARACTERS = frozenset(NEGATIONS + "是有能可会要想该请我你个下")
 # The things on either side of these may change places.
 NO_DIRECTION = re.compile("[和与及或跟同]|还是|或者|以及|怎么|为什么|哪里")

@@ -112,7 +112,9 @@ class Question:
         return {
             word: tag
             for word, tag in tagged(phrasing.NOT_TOPICS.sub(" ", plain))
-            if tag.startswith(_CONTENT_TAGS) and word.isalpha()
+            if tag.startswith(_CONTENT_TAGS)
+            and word.isalpha()
+            and not phrasing.FUNCTION_CHARACTERS.issuperset(word)
         }
 
     @cached_property
