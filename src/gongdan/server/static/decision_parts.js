@@ -56,8 +56,8 @@ export async function saveDecision(path, body, message, afterUndo) {
 }
 
 /** Gives [input, list]. `first` heads the list, so Enter alone confirms it. */
-export function categoryPicker(first, choose, draftKey) {
-  const all = [...desk.status.categories].sort((a, b) => (b === first) - (a === first));
+export function categoryPicker(first, choose, draftKey, names = desk.status.categories) {
+  const all = [...names].sort((a, b) => (b === first) - (a === first));
   const list = h("div", { role: "listbox", id: "categories" });
   let shown, place;
   const point = (next) => {

@@ -10,13 +10,13 @@ const SECONDS_UNTIL_IDLE = 300; // then the ticket is let go, so that a lunch br
 const CHECK_EVERY = 5; // or a queue that never empties would leave the random checks undone
 const MOST_SKIPPED = 500;
 
-/** This window's name. It is stored only across a reload, so a duplicated tab gets its own. */
-function windowName() {
-  const name = sessionStorage.getItem("holder") ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
-  sessionStorage.removeItem("holder");
-  addEventListener("pagehide", () => sessionStorage.setItem("holder", name));
-  return name;
-}
+// It is stored only across a reload, so a duplicated tab gets its own.
+const holder = sessionStorage.getItem("holder") ?? crypto.getRandomValues(new Uint32Array(3)).join("-");
+sessionStorage.removeItem("holder");
+addEventListener("pagehide", () => sessionStorage.setItem("holder", holder));
+
+/** A name that only this window has. */
+export const windowName = () => holder;
 
 /** The ticket that was on screen before a reload, once. */
 function leftOnScreen() {
@@ -32,7 +32,7 @@ function keysHint() {
 }
 
 export function ticketQueue() {
-  const [body, holder, undos] = [h("div.stack"), windowName(), []];
+  const [body, undos] = [h("div.stack"), []];
   let [wanted, skipped, done, active] = [{}, [], 0, Date.now()];
   let ticket, looking;
 
