@@ -3,7 +3,7 @@
 import numpy as np
 
 from gongdan.hotspots.vectors import Groups
-from gongdan.hotspots.word_lists import EQUIPMENT, FIRM, PROBLEMS
+from gongdan.hotspots.word_lists import EQUIPMENT, FIRM, PASSING, PROBLEMS
 from gongdan.kernels.compiler import inner_loop, kernel
 
 LEAST_CLOSENESS = 0.13  # what two groups need to be one issue
@@ -152,12 +152,14 @@ def closeness(groups: Groups, a: int, b: int, cut: float) -> float:
     if listed and not same_problem and _problems(groups, b, a)[0]:
         return 0.0
     own_a, own_b = name_share(groups, a, a), name_share(groups, b, b)
-    named = (own_a >= _USUAL) + (own_b >= _USUAL)
+    named = (own_a >= _USUAL and groups.kinds[a] > PASSING) + (
+        own_b >= _USUAL and groups.kinds[b] > PASSING
+    )
     shared = max(
         name_share(groups, b, a) / own_a if own_a >= _USUAL else 0.0,
         name_share(groups, a, b) / own_b if own_b >= _USUAL else 0.0,
     )
-    rivals = min(own_a, own_b) >= _USUAL / 2 and groups.kinds[a] == groups.kinds[b]
+    rivals = min(own_a, own_b) >= _USUAL / 2 and groups.kinds[a] == groups.kinds[b] > PASSING
     if rivals and shared < _MOST:
         return 0.0
     if shared < _LIKE_NAME:

@@ -8,10 +8,10 @@ import numpy as np
 
 from gongdan.errors import InputError
 from gongdan.hotspots.clustering import cluster
+from gongdan.hotspots.descriptions import Descriptions
 from gongdan.hotspots.progress import Progress, logged_progress
 from gongdan.hotspots.results import Hotspots, Issue, Sources, Tally
 from gongdan.hotspots.ticket_set import Column, Named, TicketSet, as_days
-from gongdan.hotspots.titles import Descriptions
 from gongdan.hotspots.trends import Periods, bursts_by_group
 from gongdan.text.inputs import as_rows, is_missing
 

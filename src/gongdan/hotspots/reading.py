@@ -19,6 +19,7 @@ from gongdan.hotspots.word_lists import (
     FILLER,
     FIRM,
     OPTIONAL,
+    PASSING,
     PLEA,
     PROBLEM,
     PROBLEMS,
@@ -41,7 +42,7 @@ TERMS = 1 << 24
 NAME_PAIRS = 7
 LONGEST_TEXT = 1000
 
-_SHORT_TEXT = 80
+_SHORT_TEXT, _OPENING = 80, 30
 _LONGEST_STEM = 6
 _SHORTEST_SERIAL = 7  # phone, account and order numbers
 _DISTRICT_WEIGHT, _TOWN_WEIGHT, _PLEA_WEIGHT, _TRIPLE_WEIGHT = 0.2, 0.7, 0.3, 0.7
@@ -111,9 +112,21 @@ def _mark_words(units: np.ndarray, count: int, words: WordTable, marks: np.ndarr
 
 
 @inner_loop
+def _recurs(units: np.ndarray, count: int, start: int, end: int) -> bool:
+    """Whether the last few units of this stretch also stand elsewhere in the text."""
+    length, times = min(end - start, 4), 0
+    for last in range(length, count + 1):
+        same = 0
+        while same < length and units[KEY, last - 1 - same] == units[KEY, end - 1 - same]:
+            same += 1
+        times += same == length
+    return times > 1
+
+
+@inner_loop
 def _mark_names(units: np.ndarray, count: int, marks: np.ndarray) -> tuple[int, int, int]:
     """Mark the units of every name with its kind. Returns the first of the narrowest kind."""
-    best_kind = best_start = best_end = 0
+    best_kind = best_start = best_end = passing = 0
     for unit in range(count):
         role, end = marks[_ROLE, unit], unit + marks[_LENGTH, unit]
         if role < DISTRICT or end == unit:
@@ -142,6 +155,10 @@ def _mark_names(units: np.ndarray, count: int, marks: np.ndarray) -> tuple[int, 
         if role in (FIRM, OPTIONAL) and unit - start > 2:  # 幸福 alone would also match 幸福花园
             marks[_ROLE, unit:end] = FILLER
             end = unit
+        if count > _SHORT_TEXT and start > _OPENING and not _recurs(units, count, start, end):
+            if best_kind <= PASSING and kind > max(passing, DISTRICT):
+                best_kind, best_start, best_end, passing = PASSING, start, end, kind
+            continue
         # A name may go on past its first ending, as 阳光花园 does in 阳光花园幼儿园.
         if kind > max(best_kind, DISTRICT) or (kind == best_kind and start <= best_start):
             best_kind, best_start, best_end = kind, start, end

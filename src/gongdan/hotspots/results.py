@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from gongdan.files import PathLike
+from gongdan.hotspots.descriptions import Descriptions
 from gongdan.hotspots.ticket_set import TicketSet
-from gongdan.hotspots.titles import Descriptions
 from gongdan.hotspots.trends import Burst, Periods, bursts_by_group
 from gongdan.messages import Language, Message
 
@@ -58,7 +58,7 @@ class Issue:
 
     @property
     def subject_words(self) -> list[str]:
-        """The places, firms or equipment that it is about, or else its strongest word."""
+        """The places, firms or equipment that it is about, or else its strongest noun."""
         return self._words[0]
 
     @property

@@ -16,7 +16,7 @@ Ticket = tuple[str, ...]  # its text columns, the one most like a title first
 # These are counted as well, so that a small table's terms seem neither rare nor common.
 _IMAGINED_GROUPS = 1000
 _RAREST, _UNSHARED_WEIGHT = 7.0, 0.8
-_TERMS_IN_A_TITLE, _LENGTH_POWER = 20, 0.3
+_TERMS_IN_A_TITLE, _LENGTH_POWER = 20, 0.4
 _LOOSEST = 0.35  # the least squared length that a group's mean is taken to have
 
 

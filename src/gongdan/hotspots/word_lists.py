@@ -16,6 +16,7 @@ from gongdan.text.folding import packed, tidy
 # What a listed word is. The endings of names come last, from the widest kind to the narrowest.
 UNLISTED, ORDINARY, FILLER, PLEA, BEFORE_NAME, COUNTER, PROBLEM = range(7)
 DISTRICT, EQUIPMENT, TOWN, STREET, FIRM, SITE, OPTIONAL = range(7, 14)
+PASSING = 1  # the kind of a name that a long text mentions once, which may not be its subject
 
 PROBLEMS = 256  # the most that may be listed
 
