@@ -49,10 +49,12 @@ class QuestionQueue:
             self._desk.later(self._feedback.queue, QUESTION, unanswered)
         return [reply.as_dict() for reply in replies]
 
-    def look_up(self, text: str, precision: float | None = None) -> dict[str, Any]:
-        """`ask` for an operator: with the `message` why not, and whether the question `waits`."""
+    def look_up(
+        self, text: str, precision: float | None = None, remember: bool = True
+    ) -> dict[str, Any]:
+        """`ask` for an operator: with the `message` why not, and whether it `waits` for a person."""
         reply = self._desk.base.ask(text, precision=precision)
-        if waits := _needs_a_person(reply):
+        if (waits := _needs_a_person(reply)) and remember:
             self._feedback.queue(QUESTION, [{"text": storable(text)}])
         return _for_operator(reply) | {"waits": waits}
 

@@ -18,6 +18,7 @@ PrecisionQuery = Annotated[float | None, Query(gt=0, lt=1)]
 class Question(shapes.Body):
     text: shapes.Words
     precision: shapes.Precision = None
+    remember: shapes.Remember = True
 
 
 class Waiting(shapes.Body):
@@ -71,7 +72,7 @@ def routes(desk: Desk) -> APIRouter:
     @on("write")
     def look_up(body: Question) -> dict[str, Any]:
         """As /ask, with the reason in words and the whole cases of a conflict."""
-        return queue.look_up(body.text, body.precision)
+        return queue.look_up(body.text, body.precision, body.remember)
 
     @api.post("/questions/draft")
     @on("quick")

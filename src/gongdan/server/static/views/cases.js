@@ -1,77 +1,83 @@
-// The case base: search with filters, browse, add, edit and remove.
-import { api, change, desk } from "../api.js";
-import { button, fill, form, h, heading, latestOnly, openDialog, pager, submit } from "../dom.js";
-import { count, say } from "../words.js";
-import { casePart, markButtons } from "../case_parts.js";
+// The case base: search with filters, browse, add, edit and remove; and its audit.
+import { api, change, isAdmin } from "../api.js";
+import { auditPanel } from "../case_audit.js";
+import { caseDrafts, editCase, eraseCase } from "../case_editing.js";
+import { caseFilters } from "../case_filters.js";
+import { casePart, markButtons, orRedraw } from "../case_parts.js";
+import { button, drafted, fill, form, h, heading, latestOnly, pager, submit } from "../dom.js";
+import { say } from "../words.js";
 
 const PAGE = 20;
+const MOST_HITS = 100;
 
-function edit(found, redraw) {
-  const { id = "", text = "", answer = "", fields = {} } = found;
-  const area = (name, value, rows) => h("textarea", { name, rows, required: name === "text" }, value);
-  const [textBox, answerBox] = [area("text", text, 3), area("answer", answer, 4)];
-  const boxes = desk.status.columns.map((name) => [name, area(name, fields[name], 1)]);
-  const save = () => {
-    const edited = { ...fields, ...Object.fromEntries(boxes.map(([name, box]) => [name, box.value])) };
-    return change("cases", { id, text: textBox.value, answer: answerBox.value, fields: edited }, say("page_cases.saved"), redraw);
-  };
-  const labelled = ([label, box]) => h("label", h("span.soft", label), box);
-  const all = [[say("page_cases.problem"), textBox], [say("page_cases.fix_or_answer"), answerBox], ...boxes];
-  openDialog(id ? say("page_cases.edit_id", { id: id }) : say("page_cases.add_a_case"), save, say("page_cases.save"), all.map(labelled));
-}
+function searchPanel() {
+  const [results, drafts] = [h("section.card", { id: "cases" }), h("div.stack")];
+  const query = drafted("case-search", h("input.grow", {
+    type: "search", "aria-label": say("page_cases.search"), placeholder: say("page_cases.search_hint"), oninput: () => query.value || search(),
+  }));
+  const filters = caseFilters(() => search());
+  let [text, offset, weak] = ["", 0, false];
 
-export default function casesView() {
-  const [results, chips] = [h("section.card", { id: "cases" }), h("span.row")];
-  const query = h("input.grow", { type: "search", "aria-label": say("page_cases.search"), placeholder: say("page_cases.describe_the_fault_or") });
-  const column = h("select", { "aria-label": say("page_cases.column") });
-  const value = h("input", { "aria-label": say("page_cases.value"), placeholder: say("page_cases.equals") });
-  const filters = new Map();
-  let offset = 0;
-
-  const load = latestOnly(async (text) => {
-    const where = Object.fromEntries([...filters].map(([name, values]) => [name, [...values]]));
-    if (text) return api("search", { text, k: PAGE, where });
-    const page = await api("cases/browse", { offset, limit: PAGE, where });
-    if (page.cases.length || !offset) return page;
-    return api("cases/browse", { offset: (offset = 0), limit: PAGE, where });
+  const show = latestOnly(async () => {
+    if (!text) return api("cases/browse", { offset, limit: PAGE, ...filters.read() });
+    const { cases, rejected } = await api("cases/search", { text, k: MOST_HITS, weak, ...filters.read() });
+    return { total: cases.length, cases: cases.slice(offset, offset + PAGE), rejected };
   }, draw);
-  const show = () => load(query.value.trim());
-  const from = (start) => { offset = start; return show(); };
+  const from = (start) => {
+    offset = start;
+    return show();
+  };
 
-  function draw({ hits, cases = hits, total }, text) {
-    const actions = (found) => [
-      hits && markButtons(text, found.id),
-      button("quiet", say("page_cases.edit"), () => edit(found, show)),
-      button("quiet", say("page_cases.remove"), () => change("cases/remove", { ids: [found.id] }, say("page_cases.removed"), show)),
-    ].flat();
-    fill(results,
-      h("h2", hits ? say("page_cases.closest_first") : say("page_cases.total_cases_latest_first", { total: count(total) })),
-      cases.map((found) => casePart(found, actions(found))),
-      !cases.length && h("p.empty", say("page_cases.no_case_matches")),
-      !hits && pager(offset, PAGE, total, from));
-    fill(chips, [...filters].map(([name, values]) =>
-      button("quiet", `${name} = ${[...values].join(" / ")} ✕`, () => filters.delete(name) && from(0), { "aria-pressed": "true" })));
-  }
-
-  function addFilter() {
-    if (value.value.trim()) filters.set(column.value, new Set(filters.get(column.value)).add(value.value.trim()));
-    value.value = "";
+  function search(evenWeak = false) {
+    filters.take();
+    [text, weak] = [query.value.trim(), evenWeak];
     return from(0);
   }
 
-  const filtering = form("form.row", addFilter, column, value, h("button", say("page_cases.filter")), chips);
-  const page = [
-    heading(say("page_cases.cases"), say("page_cases.marking_hits_right_or")),
-    h("div.card.stack",
-      form("form.row", addFilter, query, submit(say("page_cases.search")), button("", say("page_cases.add_a_case"), () => edit({}, show))),
-      filtering),
-    results,
-  ];
+  function item(found) {
+    const { id, version } = found;
+    const remove = () => orRedraw(change("cases/remove", { ids: [id], versions: { [id]: version } }, say("page_cases.removed"), show), show);
+    return casePart(found, text && markButtons(text, id, show),
+      button("quiet", say("page_cases.edit"), () => orRedraw(editCase(id, show), show)),
+      button("quiet", say("page.remove"), remove),
+      isAdmin() && button("quiet", say("page_cases.erase"), () => eraseCase(found, show)));
+  }
+
+  function nothing() {
+    if (!text) return h("p.empty", filters.any() ? say("page_cases.no_case_passes") : say("page_cases.no_cases_yet"));
+    return h("div.empty.stack", h("p", filters.any() ? say("page_cases.nothing_relevant_here") : say("page_cases.nothing_relevant")),
+      !weak && h("p", button("", say("page_cases.show_weak"), () => search(true))));
+  }
+
+  function draw({ cases, total, rejected = [] }) {
+    if (!cases.length && offset) return from(0);
+    const title = !text ? say("page_cases.latest_first", { total }) : weak ? say("page_cases.weak_hits") : say("page_cases.closest_first");
+    fill(results, total ? h("h2", title) : nothing(), cases.map(item), pager(offset, PAGE, total, (start) => from(start).then(() => scrollTo(0, 0))),
+      rejected.length > 0 && h("div.rejected", h("h2", say("page_cases.rejected")), rejected.map(item)));
+    fill(drafts, caseDrafts().map(({ began, typed }) =>
+      h("div.notice.row", h("span.grow.one-line", say("page_cases.unsaved", typed)), button("", say("page_cases.go_on_editing"), () => editCase(began.id, show)))));
+  }
+
+  const part = h("div.stack",
+    h("div.card.stack", form("form.row", search, query, submit(say("page_cases.search")), button("", say("page_cases.add_case"), () => editCase("", show))), filters.part),
+    drafts, results);
   function enter() {
-    fill(column, desk.status.columns.map((name) => h("option", { value: name }, name)));
-    filtering.hidden = !desk.status.columns.length;
+    filters.enter();
     query.focus();
+    if (text !== query.value.trim()) [text, offset] = [query.value.trim(), 0];
     return show();
   }
-  return { page, enter };
+  return { part, enter };
+}
+
+export default function casesView() {
+  const [cases, audit, tabs, body] = [searchPanel(), auditPanel(), h("div.row.tabs"), h("div.stack")];
+  function enter(values) {
+    const shown = values.has("audit") ? audit : cases;
+    const tab = (href, label, panel) => h("a", { href, "aria-current": panel === shown && "page" }, label);
+    fill(tabs, tab("#cases", say("page_cases.tab_search"), cases), tab("#cases?audit", say("page_cases.tab_audit"), audit));
+    fill(body, shown.part);
+    return shown.enter();
+  }
+  return { page: [heading(say("page.view_cases"), say("page_cases.cases_hint")), tabs, body], enter };
 }
