@@ -9,6 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from gongdan.tables.extent import Position, SheetScan, check_extent, zero_padded
+from gongdan.tables.xlsx_writer import column_letters
 
 _BLOCK_BYTES = 1 << 22
 _SMALL_AREA = 300_000
@@ -140,10 +141,8 @@ class XlsxScan:
         }
 
     def _renumbered(self, sheet: str, part: str, rows: list[int], columns: list[int]) -> io.BytesIO:
-        from xlsxwriter.utility import xl_col_to_name
-
         numbers = {row: number for number, row in enumerate(rows, 1)}
-        letters = {column: xl_col_to_name(c).encode() for c, column in enumerate(columns)}
+        letters = {column: column_letters(c).encode() for c, column in enumerate(columns)}
         with zipfile.ZipFile(copy := io.BytesIO(), "w") as archive:
             for entry, name in self._entries.items():
                 if re.fullmatch(r"(?:xl/)?(?:_rels/)?[^/]*\.(?:xml|rels)", entry) and name != part:
