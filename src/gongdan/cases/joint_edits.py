@@ -86,15 +86,18 @@ def remove_unchanged(store: CaseStore, versions: Versions) -> tuple[int, int | N
         return len(entries), writer.journal.record("remove", entries, len(entries))
 
 
-def merge_cases(store: CaseStore, versions: Versions, keep: str, answer: str | None) -> int | None:
-    """Remove all of these cases but one, which gets `answer` and the fields that it lacks."""
+def merge_cases(
+    store: CaseStore, versions: Versions, keep: str, answer: str, fields: Mapping[str, str]
+) -> int | None:
+    """Remove all of these cases but one, which gets any `answer` and `fields` that are given."""
     with store.database.writing() as writer:
         cases = unchanged_cases(writer, versions)
         if keep not in cases:
             raise NotFoundError("cases.no_case", id=keep)
         kept = cases.pop(keep)
-        fields = {name: value for case in cases.values() for name, value in case.fields.items()}
-        kept = Case.of(replace(kept, answer=answer or kept.answer, fields=fields | kept.fields))
+        kept = Case.of(
+            replace(kept, answer=answer or kept.answer, fields={**kept.fields, **fields})
+        )
         entries = editing.put_cases(writer, {keep: kept} | dict.fromkeys(cases), store._encode)
         if kept.answer:
             asked = [text_key(case.text) for case in (kept, *cases.values())]

@@ -60,9 +60,15 @@ class CaseAudit:
             ],
         }
 
-    def merge(self, versions: Mapping[str, str], keep: str, answer: str = "") -> int | None:
-        """Remove all of these cases but `keep`, which gets `answer` if one is given."""
-        return merge_cases(self._desk.base, _storable(versions), keep, answer.strip())
+    def merge(
+        self,
+        versions: Mapping[str, str],
+        keep: str,
+        answer: str = "",
+        fields: Mapping[str, str] | None = None,
+    ) -> int | None:
+        """Remove all of these cases but `keep`, which gets any `answer` and `fields` given."""
+        return merge_cases(self._desk.base, _storable(versions), keep, answer.strip(), fields or {})
 
     def keep_all(self, versions: Mapping[str, str]) -> int | None:
         """Leave these cases out of audits, until one of them changes."""

@@ -1,7 +1,8 @@
 """`QuestionQueue`: answering callers' questions, and settling those that got no answer."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from gongdan.cases.answering import CONFLICT, GREETING
 from gongdan.cases.case_base import checked_query
 from gongdan.cases.joint_edits import answer_together
 from gongdan.cases.replies import Reply
+from gongdan.cases.results import Hit
 from gongdan.desk.case_editor import CaseEditor, versioned
 from gongdan.desk.feedback import Feedback
 from gongdan.errors import InputError
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
 
 MOST_TOGETHER = 100
 
-_GROUPED = 2000  # the oldest waiting questions; grouping more would slow every look at the queue
+_SUGGESTED, _VOTERS = 3, 10
+_GROUPED = 5000  # the oldest waiting questions; grouping more would slow every look at the queue
 
 
 class QuestionQueue:
@@ -52,10 +55,10 @@ class QuestionQueue:
     def look_up(
         self, text: str, precision: float | None = None, remember: bool = True
     ) -> dict[str, Any]:
-        """`ask` for an operator: with the `message` why not, and whether it `waits` for a person."""
+        """`ask` for an operator: with the `message` why not, and whether it `waits` for one."""
         reply = self._desk.base.ask(text, precision=precision)
         if (waits := _needs_a_person(reply)) and remember:
-            self._feedback.queue(QUESTION, [{"text": storable(text)}])
+            self._desk.later(self._feedback.queue, QUESTION, [{"text": storable(text)}])
         return _for_operator(reply) | {"waits": waits}
 
     def draft(self, text: str) -> dict[str, Any]:
@@ -70,16 +73,15 @@ class QuestionQueue:
     def groups(self, offset: int, limit: int, precision: float | None = None) -> dict[str, Any]:
         """A page of the waiting questions in groups of like ones, the largest first.
 
-        Each of `items` has `questions`, and the `reply` that its first would get now. `total`
-        counts the groups, and `later` the questions whose turn to be grouped has not come.
+        Each of `items` has `questions`, and the `reply` that its first would get now, with
+        the answers that suit the whole group best as suggestions. `total` counts
+        the groups, and `later` the questions whose turn to be grouped has not come.
         """
         waiting = self.page(0, _GROUPED)
         questions = waiting["items"]
         groups = self._grouped(tuple(question["text"] for question in questions))
         shown = [[questions[row] for row in rows] for rows in groups[offset : offset + limit]]
-        firsts = [group[0]["text"] for group in shown]
-        replies = map(_for_operator, self._desk.base.ask_many(firsts, precision=precision))
-        items = [{"questions": g, "reply": r} for g, r in zip(shown, replies, strict=True)]
+        items = [{"questions": group, "reply": self._reply_to(group, precision)} for group in shown]
         return {"total": len(groups), "later": waiting["total"] - len(questions), "items": items}
 
     def answer(
@@ -122,6 +124,20 @@ class QuestionQueue:
             raise InputError("case_desk.blank_text")
         ids, changes = answer_together(self._desk.base, answers, instead_of)
         return {"ids": ids, **asdict(changes)}
+
+    def _reply_to(self, group: list[dict[str, Any]], precision: float | None) -> dict[str, Any]:
+        texts = [question["text"] for question in group[:_VOTERS]]
+        replies = self._desk.base.ask_many(texts, precision=precision)
+        votes, hits = Counter[str](), dict[str, Hit]()
+        for reply in replies:
+            for rank, hit in enumerate([reply.hit] if reply.hit else reply.suggestions):
+                hits.setdefault(hit.answer, hit)
+                votes[hit.answer] += _SUGGESTED - rank
+        best = [hits[answer] for answer, _ in votes.most_common(_SUGGESTED)]
+        first = replies[0]
+        return _for_operator(
+            first if first.reason == CONFLICT else replace(first, suggestions=best)
+        )
 
     def _group(self, texts: tuple[str, ...]) -> list[list[int]]:
         return [

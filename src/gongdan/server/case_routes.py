@@ -67,6 +67,7 @@ class Group(shapes.Body):
 class Merge(Group):
     keep: shapes.Name
     answer: shapes.Text = ""
+    fields: shapes.Fields = Field({})
 
 
 def may_bulk(who: Caller) -> bool:
@@ -194,8 +195,8 @@ def _audit(desk: Desk) -> APIRouter:
     @api.post("/merge", response_model=shapes.Changed)
     @on("write")
     def merge_cases(body: Merge) -> Any:
-        """Removes all of a group but `keep`, which gets `answer` if one is given."""
-        return {"change": audit.merge(body.versions, body.keep, body.answer)}
+        """Removes all of a group but `keep`, which gets any `answer` and `fields` given."""
+        return {"change": audit.merge(body.versions, body.keep, body.answer, body.fields)}
 
     @api.post("/keep", response_model=shapes.Changed)
     @on("write")

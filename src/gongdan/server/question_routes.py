@@ -69,7 +69,7 @@ def routes(desk: Desk) -> APIRouter:
         return desk.base.outlook(precision)
 
     @api.post("/questions/look-up")
-    @on("write")
+    @on("quick")
     def look_up(body: Question) -> dict[str, Any]:
         """As /ask, with the reason in words and the whole cases of a conflict."""
         return queue.look_up(body.text, body.precision, body.remember)

@@ -3,12 +3,12 @@
 from typing import Annotated, Any, Literal, NotRequired, Self
 
 from fastapi import Query
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
 from gongdan.errors import InputError
 from gongdan.server import limits
-from gongdan.store.case import MAX_ID_CHARACTERS
+from gongdan.store.case import MAX_ID_CHARACTERS, storable
 
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
 Words = Annotated[str, Field(min_length=1, max_length=limits.TEXT_CHARACTERS)]
@@ -31,6 +31,15 @@ Weak = Annotated[bool, Field(description="List the least bad cases even if none 
 Precision = Annotated[
     float | None, Field(gt=0, lt=1, description="The share of answers that should be right.")
 ]
+
+
+def _leaving_own_names_free(fields: dict[str, str]) -> dict[str, str]:
+    if {"id", "text", "answer"} & {*map(storable, fields)}:
+        raise InputError("request.reserved_field")
+    return fields
+
+
+Fields = Annotated[dict[Name, Text], Field(max_length=200), AfterValidator(_leaving_own_names_free)]
 
 
 class Body(BaseModel):
@@ -96,13 +105,7 @@ class Pairs(Body):
 class CaseContent(Body):
     text: Words
     answer: Text = ""
-    fields: Annotated[dict[Name, Text], Field(max_length=200)] = {}
-
-    @model_validator(mode="after")
-    def _own_names_are_free(self) -> Self:
-        if {"id", "text", "answer"} & {name.strip() for name in self.fields}:
-            raise InputError("request.reserved_field")
-        return self
+    fields: Fields = {}
 
 
 class NewCase(CaseContent):

@@ -11,19 +11,25 @@ const PAGE = 10;
 /** `more` gives further buttons, from the versions of the group's cases. */
 export function groupPart(cases, redraw, more = () => []) {
   const versions = Object.fromEntries(cases.map(({ id, version }) => [id, version]));
-  const answers = [...new Set(cases.map(({ answer }) => answer).filter(Boolean))];
-  const merge = (keep, answer, saved) => orRedraw(change("audit/merge", { versions, keep, answer }, say("page_cases.merged"), afterFirst(saved, redraw)), redraw);
+  const distinct = (part) => [...new Set(cases.map(part).filter(Boolean))];
+  const answers = distinct(({ answer }) => answer);
+  const merge = (kept, saved) => orRedraw(change("audit/merge", { versions, ...kept }, say("page_cases.merged"), afterFirst(saved, redraw)), redraw);
 
   function combine() {
     const key = `merge ${JSON.stringify(Object.keys(versions))}`;
-    const box = drafted(key, h("textarea.growing", { rows: 6, required: true }, answers.join("\n")));
-    openDialog(say("page_cases.combine_answers"), () => merge(cases[0].id, box.value, () => dropDrafts(key)), say("page.save"),
-      h("p.text.problem", cases[0].text), labelled(say("page_cases.answer"), box), h("p.soft", say("page_cases.combine_answers_hint", { id: cases[0].id }))).classList.add("wide");
+    const joined = (name, values, attributes) => drafted(`${key} ${name}`, h("textarea.growing", attributes, values.join("\n")));
+    const box = joined("answer", answers, { rows: 4, required: true });
+    const names = [...new Set(cases.flatMap(({ fields }) => Object.keys(fields)))];
+    const boxes = names.map((name) => [name, joined(name, distinct(({ fields }) => fields[name]), { rows: 1 })]);
+    const kept = () => ({ keep: cases[0].id, answer: box.value, fields: Object.fromEntries(boxes.map(([name, one]) => [name, one.value])) });
+    openDialog(say("page_cases.combine_answers"), () => merge(kept(), () => dropDrafts(key)), say("page.save"),
+      h("p.text.problem", cases[0].text), labelled(say("page_cases.answer"), box), boxes.map(([name, one]) => labelled(name, one)),
+      h("p.soft", say("page_cases.combine_answers_hint", { id: cases[0].id }))).classList.add("wide");
   }
 
   const actions = ({ id, answer }) => [
     button("quiet", say("page_cases.edit"), () => editCase(id, redraw)),
-    (answer || !answers.length) && button("small", say("page_cases.keep_only_this"), () => merge(id)),
+    (answer || !answers.length) && button("small", say("page_cases.keep_only_this"), () => merge({ keep: id })),
   ];
   return h("div.stack", h("div.inset", cases.map((found) => casePart(found, actions(found)))),
     h("div.row", answers.length > 1 && button("", say("page_cases.combine_answers"), combine), more(versions)));

@@ -9,13 +9,15 @@ import { say, when } from "./words.js";
 const LONG_COMPLAINT = 40; // characters
 const FOUND = 5;
 const DRAFT = "draft answer ";
+const unticked = new Set(); // a redraw must not put a question back into its group
 
 export const draftKey = (text) => `answer ${JSON.stringify(text)}`;
 
-/** The questions that an answer has been typed for, and not saved. */
-export const questionsWithDrafts = () => Object.keys(sessionStorage)
+/** The groups of questions that an answer has been typed for, and not saved. */
+export const groupsWithDrafts = () => Object.keys(sessionStorage)
   .filter((key) => key.startsWith(DRAFT) && key.endsWith('"') && sessionStorage.getItem(key).trim())
-  .map((key) => JSON.parse(key.slice(DRAFT.length)));
+  .map((key) => JSON.parse(sessionStorage.getItem(`${key} group`)))
+  .map((texts) => ({ questions: texts.map((text) => ({ text })) }));
 
 const type = (box, text) => {
   box.value = text;
@@ -27,20 +29,22 @@ const suggestionPart = (hit, file) =>
     button("small", say("page_cases.file_here"), () => file(hit.id)));
 
 /** A box to search the base for an answer that was not suggested. */
-function answerFinder(file) {
+function answerFinder(key, file) {
   const found = h("div");
   const find = latestOnly((text) => (text ? api("search", { text, k: 50 }) : null), (result) => {
     const distinct = result?.hits.filter((hit, at, all) => hit.answer && all.findIndex((other) => other.answer === hit.answer) === at);
     fill(found, distinct?.slice(0, FOUND).map((hit) => suggestionPart(hit, file)), distinct?.length === 0 && h("p.soft", say("page_cases.nothing_relevant")));
   });
   const look = (event) => event.isComposing || find(input.value.trim());
-  const input = h("input.finder", { type: "search", "aria-label": say("page_cases.find_answer"), placeholder: say("page_cases.find_answer"), oninput: look, oncompositionend: look });
+  const input = drafted(`${key} finder`, h("input.finder", { type: "search", "aria-label": say("page_cases.find_answer"), placeholder: say("page_cases.find_answer"), oninput: look, oncompositionend: look }));
+  if (input.value) look({});
   return [input, found];
 }
 
 /** `ticked` gives the questions that an action is for. With several, each can be left out. */
 function questionList(questions) {
-  const boxes = questions.map(() => h("input", { type: "checkbox", checked: true }));
+  const boxes = questions.map(({ text }) =>
+    h("input", { type: "checkbox", checked: questions.length === 1 || !unticked.has(text), onchange: (event) => (event.target.checked ? unticked.delete(text) : unticked.add(text)) }));
   const [first] = questions;
   const part = questions.length === 1
     ? h("div.row.asked", folded("p.text.problem.grow", first.text), first.time && h("span.soft", when(first.time)))
@@ -61,6 +65,7 @@ export function waitingPart({ questions, reply }, redraw, fresh = false) {
   const label = say("page_cases.write_answer");
   const box = drafted(key, h("textarea.growing", {
     rows: 1, required: true, placeholder: label, "aria-label": label,
+    oninput: () => sessionStorage.setItem(`draft ${key} group`, JSON.stringify(questions.map((one) => one.text))),
     onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat && !isComposing(event) && box.form.requestSubmit(),
   }));
   const wording = drafted(`${key} wording`, h("textarea.growing", { rows: 2 }, text));
@@ -91,18 +96,20 @@ export function waitingPart({ questions, reply }, redraw, fresh = false) {
   }
 
   const isLong = text.length >= LONG_COMPLAINT;
-  if (fresh && isLong && !reply?.conflict.length) draft(false);
-  return h("article.item.waiting", list.part, reply && offeredPart(reply, file, () => redraw()),
-    form("form.stack", save, box, source,
-      isLong && h("details", { open: wording.value !== text }, h("summary.soft", say("page_cases.reword")), labelled(say("page_cases.reword_hint"), wording)),
-      h("div.row", submit(say("page_cases.save_answer"), ""), button("quiet", say("page_cases.draft"), () => draft(true)), copyButton(() => box.value, "quiet"),
+  // One more answer would only add to a conflict.
+  const writable = !reply?.conflict.length || box.value;
+  if (fresh && isLong && writable) draft(false);
+  return h("article.item.waiting", list.part, reply && offeredPart(reply, key, file, () => redraw()),
+    form("form.stack", save, writable && box, source,
+      writable && isLong && h("details", { open: wording.value !== text }, h("summary.soft", say("page_cases.reword")), labelled(say("page_cases.reword_hint"), wording)),
+      h("div.row", writable && [submit(say("page_cases.save_answer"), ""), button("quiet", say("page_cases.draft"), () => draft(true)), copyButton(() => box.value, "quiet")],
         h("span.row.actions", button("quiet", say("page_cases.dismiss"), dismiss)))));
 }
 
-function offeredPart(reply, file, redraw) {
+function offeredPart(reply, key, file, redraw) {
   if (reply.conflict.length) return h("div.stack", h("p.notice", say("page_cases.answers_conflict")), groupPart(reply.conflict, redraw));
   const answering = { id: reply.case_id, text: reply.matched, answer: reply.answer };
-  const hits = (reply.answered ? [answering] : reply.suggestions).filter((hit) => hit.answer);
+  const hits = [reply.answered && answering, ...reply.suggestions.filter((hit) => hit.answer !== reply.answer)].filter((hit) => hit.answer);
   const title = reply.answered ? say("page_cases.answerable_now") : hits.length ? say("page_cases.did_you_mean") : say("page_cases.no_suggestion");
-  return h("div.inset.offered", h("span.soft", title), hits.map((hit) => suggestionPart(hit, file)), answerFinder(file));
+  return h("div.inset.offered", h("span.soft", title), hits.map((hit) => suggestionPart(hit, file)), answerFinder(key, file));
 }

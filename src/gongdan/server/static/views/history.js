@@ -1,7 +1,7 @@
 // Every change: who made it, what it was before and after, and whether it has been undone.
 import { api, desk, isAdmin, undoChange } from "../api.js";
 import { eraseCase } from "../case_editing.js";
-import { folded, orRedraw } from "../case_parts.js";
+import { casePart, folded, orRedraw } from "../case_parts.js";
 import { button, fill, h, heading, latestOnly, openDialog } from "../dom.js";
 import { comparedParts, differing } from "../edit_conflict.js";
 import { say, when } from "../words.js";
@@ -21,9 +21,7 @@ const beforeAndAfter = (before, after) => [line(say("page_history.before"), befo
 
 function caseChange({ key, value, after }) {
   if (!value || !after) {
-    const { text, answer } = value ?? after;
-    const label = after ? say("page_history.case_added") : say("page_history.case_removed");
-    return line(label, folded("p", text), answer && folded("p.answer", answer), h("span.soft", key));
+    return line(after ? say("page_history.case_added") : say("page_history.case_removed"), casePart(value ?? after));
   }
   const changed = comparedParts(value, after).filter(([, before, now]) => before !== now);
   return [
@@ -32,14 +30,14 @@ function caseChange({ key, value, after }) {
   ];
 }
 
-/** For a kind of note: its subject, and how it stood before and after. `standing` gets null for no note. */
+/** For a kind of note: its subject, and how it stood before and after. `standing` gets null for no note, and then the other. */
 const noteChange = (subject, standing) => ({ value, after }) => {
   const [label, text = ""] = subject(after ?? value);
-  return line(label, folded("p", text), h("p", h("span.soft", standing(value), " → "), h("b", standing(after))));
+  return line(label, folded("p", text), h("p", h("span.soft", standing(value, after), " → "), h("b", standing(after, value))));
 };
 
-function category(note) {
-  if (!note) return say("page_history.undecided");
+function category(note, other) {
+  if (!note) return other.predicted ? say("page_history.predicted", other) : say("page_history.undecided");
   return note.label ? [note.label, note.second].filter(Boolean).map((levels) => levels.join("/")).join(" + ") : say("page_history.dismissed");
 }
 

@@ -2,7 +2,7 @@
 import { api, desk, refreshStatus } from "../api.js";
 import { replyPart } from "../case_parts.js";
 import { button, drafted, dropDrafts, fill, form, h, heading, isComposing, latestOnly, pager, select, submit } from "../dom.js";
-import { draftKey, questionsWithDrafts, waitingPart } from "../question_parts.js";
+import { draftKey, groupsWithDrafts, waitingPart } from "../question_parts.js";
 import { percent, say } from "../words.js";
 
 const PAGE = 10;
@@ -17,7 +17,7 @@ function trustText({ learned_from, precision, answered_share, asked }) {
 export default function questionsView() {
   const [trust, outcome, unsaved, waiting] = [h("div.row", { id: "trust" }), h("div.stack", { id: "outcome" }), h("div.stack"), h("section.card", { id: "waiting" })];
   let precision = Number(localStorage.getItem("precision")) || undefined; // else the desk's own
-  let [offset, asked] = [0, ""];
+  let [offset, asked, above] = [0, "", ""]; // `above` is the asked question while it has a box for its answer
   const aimed = (path) => (precision ? `${path}precision=${precision}` : path);
 
   const showTrust = latestOnly(() => api(aimed("questions/outlook?")), (outlook) => {
@@ -30,29 +30,30 @@ export default function questionsView() {
       outlook.learned_from && h("label.check", h("span.soft", say("page_cases.precision_wanted")), select(choices, outlook.asked, { onchange: choose })));
   });
 
-  const showReply = latestOnly((remember) => asked && api("questions/look-up", { text: asked, precision, remember }), (reply) => {
+  const showReply = latestOnly((remember) => asked && api("questions/look-up", { text: asked, precision, remember }), (reply, _, settled) => {
+    if (settled && !reply?.answered) [asked, reply] = ["", null]; // it was dismissed, or stored in other words
+    above = reply?.waits ? asked : "";
     if (!reply || reply.answered) return fill(outcome, reply && replyPart(asked, reply, () => ask(asked)));
     fill(outcome, h("section.card", h("h2", say("page_cases.not_answered", { reason: reply.message })), reply.waits && waitingPart({ questions: [{ text: asked }], reply }, redraw, true)));
   });
 
   const showQueue = latestOnly(() => api(aimed(`questions/groups?offset=${offset}&limit=${PAGE}&`)), ({ total, later, items }) => {
     if (!items.length && offset) return from(0);
-    // A question has one box for its answer: the one just asked has it above.
-    const listed = items.filter(({ questions }) => questions[0].text !== asked);
-    const onScreen = new Set([asked, ...listed.map(({ questions }) => questions[0].text)]);
+    const listed = items.map((group) => ({ ...group, questions: group.questions.filter(({ text }) => text !== above) })).filter(({ questions }) => questions.length);
+    const onScreen = new Set([above, ...listed.map(({ questions }) => questions[0].text)]);
     fill(waiting, h("h2", say("page_cases.waiting")), listed.map((group) => waitingPart(group, redraw)),
-      !listed.length && h("p.empty", total ? say("page_cases.only_the_one_above") : say("page_cases.none_waiting")),
+      !listed.length && h("p.empty", above ? say("page_cases.only_the_one_above") : say("page_cases.none_waiting")),
       pager(offset, PAGE, total, (start) => from(start).then(() => waiting.scrollIntoView())), later > 0 && h("p.soft", say("page_cases.more_later", { n: later })));
-    fill(unsaved, questionsWithDrafts().filter((text) => !onScreen.has(text)).map(unsavedPart));
+    fill(unsaved, groupsWithDrafts().filter(({ questions }) => !onScreen.has(questions[0].text)).map(unsavedPart));
   });
 
   /** An answer that was being typed when its question left the page, perhaps answered by another. */
-  function unsavedPart(text) {
+  function unsavedPart(group) {
     const giveUp = () => {
-      dropDrafts(draftKey(text));
+      dropDrafts(draftKey(group.questions[0].text));
       return showQueue();
     };
-    return h("section.card.unsaved", h("div.row", h("h2.grow", say("page_cases.unsaved_answer")), button("quiet", say("page_cases.drop_draft"), giveUp)), waitingPart({ questions: [{ text }] }, redraw));
+    return h("section.card.unsaved", h("div.row", h("h2.grow", say("page_cases.unsaved_answer")), button("quiet", say("page_cases.drop_draft"), giveUp)), waitingPart(group, redraw));
   }
 
   function from(start) {
@@ -61,15 +62,16 @@ export default function questionsView() {
   }
 
   /** `settled` is a question that has just been answered, filed or dismissed. */
-  function redraw(settled) {
-    if (settled === asked) asked = "";
-    return Promise.all([showTrust(), showReply(false), showQueue()]);
+  async function redraw(settled) {
+    await showReply(false, settled === asked);
+    await Promise.all([showQueue(), showTrust()]);
   }
 
   async function ask(text) {
     asked = text;
     await showReply(true);
-    await Promise.all([showQueue(), refreshStatus()]);
+    await showQueue();
+    if (above) setTimeout(refreshStatus, 500); // it joins the queue just after the reply
   }
 
   const question = drafted("question", h("textarea.grow.growing", {
