@@ -166,6 +166,7 @@ def test_chance_alone_raises_few_flags():
     dates = [day(int(offset)) for offset in rng.integers(0, 364, len(groups))]
     found = describe_issues([""] * len(groups), groups, dates=dates)
     assert sum(len(issue.bursts) for issue in found.issues) <= 0.5 * len(found.periods)
+    assert found.as_dict(1)["top"][0]["subject_words"] == []
 
 
 def test_months_follow_the_calendar():

@@ -69,6 +69,8 @@ class Descriptions:
         from gongdan.text.words import tagged
 
         texts = ["。".join(self._columns(row)) for row in self.typical(group)]
+        if not texts:
+            return [], []
         enough = min(len(texts), max(2, len(texts) / 4))
         subjects = _names(texts, max(enough, len(texts) / 3))
         counts, nouns = Counter[str](), set[str]()

@@ -100,9 +100,10 @@ def as_tickets(texts: Iterable[Any]) -> list[Ticket]:
     rows = as_rows(texts)
     width = max((len(row) for row in rows if isinstance(row, list | tuple)), default=0)
     if not width:
-        return list(zip(as_texts(rows)))
+        return list(zip(map(str.strip, as_texts(rows))))
     rows = [row if isinstance(row, list | tuple) else (row,) for row in rows]
     columns = [as_texts([r[at] if at < len(r) else "" for r in rows]) for at in range(width)]
+    columns = [[text.strip() for text in column] for column in columns]
     columns.sort(key=lambda column: sum(map(len, column)) / (sum(map(bool, column)) or 1e-9))
     return list(zip(*columns, strict=True))
 
