@@ -11,18 +11,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from gongdan.cases.answering import GREETING
 from gongdan.cases.case_base import CaseBase, checked_query
 from gongdan.cases.matching import match_pairs
 from gongdan.classify.classifier import Classifier
 from gongdan.classify.corrections import corrections_beside
 from gongdan.desk.accounts import Accounts
 from gongdan.desk.batches import Batches
+from gongdan.desk.case_audit import CaseAudit
+from gongdan.desk.case_editor import CaseEditor
 from gongdan.desk.categories import CategoryList
+from gongdan.desk.change_log import ChangeLog
 from gongdan.desk.feedback import Feedback
 from gongdan.desk.folder import DeskParts, held, open_folder
+from gongdan.desk.hot_issues import HotIssues
 from gongdan.desk.jobs import Jobs
 from gongdan.desk.models import Models
+from gongdan.desk.questions import QuestionQueue
 from gongdan.desk.tickets import TicketLog
 from gongdan.desk.upkeep import Upkeep
 from gongdan.desk.uploads import Uploads
@@ -96,6 +100,8 @@ class Desk:
         self._notes = self._closing.enter_context(ThreadPoolExecutor(1, "notes"))
         self.accounts, self.uploads = Accounts(self), Uploads(self)
         self.tickets, self.batches = TicketLog(self), Batches(self)
+        self.questions, self.case_editor = QuestionQueue(self), CaseEditor(self)
+        self.audit, self.history, self.hotspots = CaseAudit(self), ChangeLog(self), HotIssues(self)
         self.models, self.categories, self.upkeep = Models(self), CategoryList(self), Upkeep(self)
 
     def start(self) -> None:
@@ -217,15 +223,14 @@ class Desk:
         return result
 
     def ask(
-        self, texts: list[str], where: Mapping[str, Any] | None = None, remember: bool = True
+        self,
+        texts: list[str],
+        where: Mapping[str, Any] | None = None,
+        remember: bool = True,
+        precision: float | None = None,
     ) -> list[dict[str, Any]]:
         """Each question's reply. With `remember`, one that gets no answer waits for a person."""
-        replies = self.base.ask_many(texts, where=where)
-        asked = zip(texts, replies, strict=True)
-        unanswered = [{"text": t} for t, r in asked if not r.answered and r.reason != GREETING]
-        if remember and unanswered:
-            self.later(Feedback(self.base.database).queue, QUESTION, unanswered)
-        return [reply.as_dict() for reply in replies]
+        return self.questions.ask(texts, where, remember, precision)
 
     def match(self, pairs: Iterable[Sequence[str]]) -> list[dict[str, Any]]:
         """Each pair's `score` and `duplicate`: by the desk's matcher, the base's, or wording."""
