@@ -9,7 +9,13 @@ from sqlalchemy import func, select
 
 from gongdan.desk.day_span import EARLIEST, DaySpan, calendar_spans
 from gongdan.desk.issue_editor import IssueEditor, existing, label
-from gongdan.desk.issue_tickets import LATEST_FIRST, LISTED, day_of_latest, with_issues
+from gongdan.desk.issue_tickets import (
+    LATEST_FIRST,
+    MOST_READ,
+    day_of_earliest,
+    day_of_latest,
+    with_issues,
+)
 from gongdan.desk.jobs import FAILED, Job, from_json
 from gongdan.errors import InputError
 from gongdan.messages import Language
@@ -26,6 +32,7 @@ if TYPE_CHECKING:
 RANKING_JOB, REPORT_JOB = "hotspots", "hotspot_report"
 
 _RECENT_DAYS = (7, 30, 90)
+_OLD_DAYS = 30
 _ENOUGH_TO_RANK = 200  # tickets
 _MOST_RANKED_UNASKED = 250_000  # tickets; a longer run waits for a click
 _TICKETS_A_SECOND = 500  # of rest after a run, so that watching takes a small share of the time
@@ -51,19 +58,18 @@ class HotIssues:
         """The usual periods. With tickets there are also `all`, `latest_week` and a `default`.
 
         The default ends with the latest ticket, and is the shortest that has enough to rank.
+        Where all tickets are old, it holds them all, unless they are very many.
         """
         spans = calendar_spans(today := datetime.date.today())
-        if last := day_of_latest(self._desk, today):
-            query = select(tickets.c.time).where(LISTED, *DaySpan(EARLIEST, last).holding)
-            times = [row.time for row in self._desk.rows(query.order_by(tickets.c.time).limit(1))]
-            every = DaySpan(datetime.date.fromisoformat(min([*times, str(last)])[:10]), last)
-            enough = day_of_latest(self._desk, last, _ENOUGH_TO_RANK - 1) or datetime.date.min
-            recent = [
-                DaySpan.ending(last, min(d, (last - EARLIEST).days + 1)) for d in _RECENT_DAYS
-            ]
-            default = next((span for span in recent if span.first <= enough), every)
-            spans |= {"all": every, "latest_week": recent[0], "default": default}
-        return spans
+        if not (last := day_of_latest(self._desk, today)):
+            return spans
+        every = DaySpan(day_of_earliest(self._desk) or last, last)
+        recent = [DaySpan(max(EARLIEST, DaySpan.ending(last, d).first), last) for d in _RECENT_DAYS]
+        enough = day_of_latest(self._desk, last, _ENOUGH_TO_RANK - 1)
+        if (today - last).days > _OLD_DAYS and self._desk.tickets.totals()["tickets"] <= MOST_READ:
+            enough = None
+        default = next((span for span in recent if enough and span.first <= enough), every)
+        return spans | {"all": every, "latest_week": recent[0], "default": default}
 
     def ranking(self, span: DaySpan) -> dict[str, Any]:
         """A period's issues as `rank` last found them, with the edits since.

@@ -70,7 +70,7 @@ class IssueEditor:
         with self._editing() as (table, edited):
             issue = existing(table, edited, issue)
             query = select(members).where(members.c.issue.in_(edited.family(issue)))
-            held = {serial: was for serial, was in table.run(query)}
+            held = {row.serial: row.issue for row in table.run(query)}
             if not parts.keys() <= held.keys():
                 raise ConflictError("issues.not_its_tickets")
             if not 0 < len(parts) < len(held):

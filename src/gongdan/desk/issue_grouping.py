@@ -43,7 +43,8 @@ def group_tickets(desk: "Desk", span: DaySpan, progress: Callable[[float], None]
             ids = dict(zip(new, new_issue_ids(writer.connection, len(new)), strict=True))
             pairs = zip(rows, issues, strict=True)
             moved = {row.serial: ids.get(to, to) for row, to in pairs if to != row.issue}
-            return regrouped(writer.connection, moved)
+            regrouped(writer.connection, moved)
+            return
 
 
 def id_of(issue: Issue) -> int:

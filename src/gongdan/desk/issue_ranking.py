@@ -106,12 +106,16 @@ def _ranking(rows: list[IssueTicket], span: DaySpan, edited: EditedIssues) -> di
     over_time, bars = {issue.key: issue for issue in whole.issues}, _bars(span)
     days, previous = np.array([row.day.toordinal() for row in rows]), span.previous
 
+    just_before = np.zeros(len(rows), bool)
+    if previous:
+        just_before = (days >= previous.first.toordinal()) & (days <= previous.last.toordinal())
+
     def entry(issue: Issue) -> dict[str, Any]:
         longer = over_time[issue.key]
         return _about(issue, own) | {
             "title": longer.title,
             "since": longer.first,
-            "previous": longer.series[-2] if previous else None,
+            "previous": int(just_before[longer.rows].sum()) if previous else None,
             "series": bars.counts(days[longer.rows]),
             "burst": _flag(longer.burst),
         }
@@ -120,14 +124,17 @@ def _ranking(rows: list[IssueTicket], span: DaySpan, edited: EditedIssues) -> di
     bursts = [*whole.bursts(1, span.last), *((i, i.bursts[-1]) for i in whole.flagged)]
     return {
         "tickets": len(own),
-        "previous": previous and previous.as_dict() | {"tickets": whole.volume[-2]},
+        "previous": previous and previous.as_dict() | {"tickets": int(just_before.sum())},
         "since": rows[0].day,
         "by_people": current.tickets.people is not None,
         "found": len(current.issues),
         "bars": [DaySpan(*bars.span(at)).as_dict() for at in range(len(bars))],
+        "bar_days": bars.days,
         "volume": bars.counts(days),
         "issues": [entry(issue) for issue in current.issues if issue.key in wanted],
-        "categories": [_tally(tally, span) for tally in whole.categories],
+        "categories": sorted(
+            (_tally(one, span) for one in whole.categories), key=lambda one: -one["tickets"]
+        ),
         "bursts": [{"id": i.key, "title": i.title, **(_flag(b) or {})} for i, b in bursts],
     }
 

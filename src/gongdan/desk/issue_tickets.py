@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 MOST_READ = 100_000  # tickets, unless a period and the one before it have more
 _READ_AT_ONCE = 5000
 
-LISTED = tickets.c.state != WITHDRAWN
-BY_TIME = tickets.c.time, tickets.c.serial
+_LISTED = tickets.c.state != WITHDRAWN
+_BY_TIME = tickets.c.time, tickets.c.serial
 LATEST_FIRST = tickets.c.time.desc(), tickets.c.serial.desc()
 
 
@@ -41,7 +41,7 @@ def with_issues(*conditions: Any, columns: Sequence[Any] = ()) -> Select[Any]:
     """The query for the listed tickets that meet the conditions; by default, as `IssueTicket`s."""
     usual = *tickets.c["serial", "text", "time", "person", "label"], members.c.issue
     joined = tickets.outerjoin(members, members.c.serial == tickets.c.serial)
-    return select(*columns or usual).select_from(joined).where(LISTED, *conditions)
+    return select(*columns or usual).select_from(joined).where(_LISTED, *conditions)
 
 
 def read_tickets(desk: "Desk", query: Select[Any]) -> list[IssueTicket]:
@@ -53,17 +53,22 @@ def tickets_in(desk: "Desk", span: DaySpan) -> Iterator[IssueTicket]:
     """In order of time. Each portion is a transaction of its own, so writers are not held up."""
     start, end = span.holding
     while portion := read_tickets(
-        desk, with_issues(start, end).order_by(*BY_TIME).limit(_READ_AT_ONCE)
+        desk, with_issues(start, end).order_by(*_BY_TIME).limit(_READ_AT_ONCE)
     ):
         yield from portion
-        start = tuple_(*BY_TIME) > tuple_(portion[-1].time, portion[-1].serial)
+        start = tuple_(*_BY_TIME) > tuple_(portion[-1].time, portion[-1].serial)
+
+
+def day_of_earliest(desk: "Desk") -> datetime.date | None:
+    """The day of the earliest ticket that a period can hold."""
+    query = select(tickets.c.time).where(_LISTED, tickets.c.time >= str(EARLIEST))
+    return _first_day(desk, query.order_by(*_BY_TIME))
 
 
 def day_of_latest(desk: "Desk", last: datetime.date, skipped: int = 0) -> datetime.date | None:
     """The day of the latest ticket up to `last`, once so many have been skipped."""
-    query = select(tickets.c.time).where(LISTED, *DaySpan(EARLIEST, last).holding)
-    found = desk.rows(query.order_by(*LATEST_FIRST).offset(skipped).limit(1))
-    return datetime.date.fromisoformat(found[0].time[:10]) if found else None
+    query = select(tickets.c.time).where(_LISTED, *DaySpan(EARLIEST, last).holding)
+    return _first_day(desk, query.order_by(*LATEST_FIRST).offset(skipped))
 
 
 def with_history(desk: "Desk", span: DaySpan) -> DaySpan:
@@ -74,3 +79,8 @@ def with_history(desk: "Desk", span: DaySpan) -> DaySpan:
     if crowded := day_of_latest(desk, span.last, MOST_READ):
         first = min(max(first, crowded), span.previous.first)
     return DaySpan(first, span.last)
+
+
+def _first_day(desk: "Desk", times: Select[Any]) -> datetime.date | None:
+    found = desk.rows(times.limit(1))
+    return datetime.date.fromisoformat(found[0].time[:10]) if found else None
