@@ -64,7 +64,7 @@ def test_an_engineers_day(visit, expect, server):
     items, toast = page.locator("#cases .item"), page.locator("#toast")
     expect(items).to_have_count(5)
     expect(item(page, "路灯")).to_contain_text(CAUSE)
-    page.get_by_label("搜索").fill("珠穆朗玛峰的海拔高度")
+    page.get_by_label("搜索").fill("珠穆朗玛峰海拔高度究竟是多少米呢谁知道准确数据请告诉我")
     page.keyboard.press("Enter")
     expect(page.locator("#cases")).to_contain_text("没有相关的案例")
     press(page, "仍要看看沾边的案例")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MOST_TOGETHER = 100
 
 _SUGGESTED, _VOTERS = 3, 10
-_GROUPED = 5000  # the oldest waiting questions; grouping more would slow every look at the queue
+_GROUPED = 1000  # the oldest waiting questions; grouping more would slow every look at the queue
 
 
 class QuestionQueue:
