@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gongdan import Matcher, find_repeats
 from gongdan.hotspots.candidate_pairs import FINDERS, candidate_pairs
-from gongdan.index.neighbours import Neighbours, within_reach
+from gongdan.index.neighbours import Neighbours
 from gongdan.match.features import overlap
 
 
@@ -49,12 +49,30 @@ def test_members_do_not_differ_from_each_other():
 
 @given(st.lists(st.text("停电费高a1 ，", max_size=9), min_size=1, max_size=25), st.floats(0.05, 1))
 def test_prefix_filtering_finds_what_comparing_all_pairs_does(texts, threshold):
-    index, free = Neighbours.of(texts), np.arange(len(texts)) % 4 > 0
+    index, free = Neighbours(texts), np.arange(len(texts)) % 4 > 0
     for row, text in enumerate(texts):
         overlaps = overlap([text] * len(texts), texts)
-        found = within_reach(index, row, threshold, free)
-        assert sorted(found) == np.flatnonzero(free & (overlaps >= threshold - 1e-9)).tolist()
-        assert (np.diff(overlaps[found]) <= 0).all()
+        found = [other for batch in index.near(row, threshold, free) for other in batch]
+        close = set(np.flatnonzero(free & (overlaps >= threshold - 1e-9)).tolist()) - {row}
+        assert close <= set(found) and free[found].all()
+        assert (overlaps[found] >= threshold - 1e-5).all()
+        assert (np.diff(overlaps[found]) <= 1e-5).all()
+
+
+def test_a_group_may_be_far_larger_than_one_search_reads():
+    texts = [f"阳光花园小区全部停电了已经很久，{chr(0xAC00 + n)}" for n in range(6000)]
+    shares = []
+    assert set(find_repeats(texts, threshold=0.4, progress=shares.append)) == {1}
+    assert shares == sorted(shares) and shares[-1] == 1
+
+
+def test_a_row_without_a_time_is_kept_alone(run, tmp_path):
+    times = ["2024/1/1 8:00", "不详", "2024/1/1 9:00", ""]
+    write_csv(tmp_path / "t.csv", ["内容", "时间"], [("小区停电了", time) for time in times])
+    outcome = run("dedupe", "t.csv", "-o", "o.csv", "--date", "时间", "--window", "6h")
+    assert [row["group"] for row in read_csv(tmp_path / "o.csv")] == ["1", "2", "1", "3"]
+    assert "without a usable time: 2" in outcome.err
+    run("dedupe", "t.csv", "-o", "o.csv", "--date", "内容", "--window", "6h").refused("year first")
 
 
 @given(st.lists(st.text("停电费高，不1", max_size=6), max_size=30))

@@ -67,6 +67,19 @@ def test_a_report_needs_only_texts_and_may_be_english(tmp_path):
     assert "4 tickets report it" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
+def test_a_report_may_cover_one_day_or_detail_only_the_latest_period(tmp_path):
+    found = find_hotspots(PLANT, dates=[day(0)] * 4)
+    found.write_report(tmp_path / "r.html")
+    found.write_workbook(tmp_path / "r.xlsx")
+    assert found.volume == [0, 4]
+    texts, dates = background()
+    find_hotspots(texts + PLANT, dates=dates + [day(97)] * 4).write_report(
+        tmp_path / "r.html", by_period=True
+    )
+    first, second = re.findall("<h3>(.*)</h3>", (tmp_path / "r.html").read_text(encoding="utf-8"))
+    assert "搅拌站" in first and "电梯" in second
+
+
 def test_bad_options_are_refused_before_anything_is_written(run, tmp_path, table):
     start = "hotspots", "t.csv", "-o"
     run(*start, "r-tables.xlsx", "--report", "r.html").refused("r-tables.xlsx")

@@ -7,14 +7,16 @@ code, quantity or topic.
 
 import datetime
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from gongdan.errors import InputError
-from gongdan.index.neighbours import Neighbours, within_reach
+from gongdan.hotspots.progress import Progress, logged_progress
+from gongdan.index.neighbours import Neighbours
 from gongdan.match.decision import repeat_difference
 from gongdan.match.differences import WordDifference, hard_difference
 from gongdan.match.matcher import Matcher, as_matcher
@@ -28,6 +30,7 @@ _THEMES_BELOW = 0.5  # a threshold this low asks for themes, so topics may diffe
 _REACH_FOR_A_MATCHER = 0.35
 _REFUSALS_IN_A_ROW = 16  # candidates come closest first, so the rest will hardly do better
 _MEMBERS_COMPARED = 3
+_QUESTIONS_KEPT = 100_000  # an analysed text takes kilobytes
 _SECONDS = {"m": 60, "min": 60, "分钟": 60, "h": 3600, "小时": 3600, "d": 86400, "天": 86400}
 
 
@@ -35,20 +38,22 @@ def find_repeats(
     texts: Iterable[Any],
     *,
     within: Sequence[Hashable] | None = None,
-    times: Sequence[datetime.datetime] | None = None,
+    times: Sequence[datetime.datetime | None] | None = None,
     window: datetime.timedelta | None = None,
     matcher: Any = None,
     threshold: float | None = None,
+    progress: Progress | None = None,
 ) -> np.ndarray:
     """Each text's group, numbered from 1 with the largest first.
 
     Args:
         texts: The tickets or questions.
         within: A value for each text. Only texts with the same value share a group.
-        times: Each text's time, for `window`.
+        times: Each text's time, for `window`. A text whose time is None is a group of its own.
         window: The longest that a group spans.
         matcher: A Matcher or its folder, to judge closeness in place of shared wording.
         threshold: From 0 to 1; lower groups more.
+        progress: Called with the share of the work that is done. By default a long run logs it.
 
     Example::
 
@@ -64,22 +69,30 @@ def find_repeats(
     if not 0 < threshold <= 1:
         raise InputError("repeats.threshold", threshold=threshold)
 
+    tell, done = progress or logged_progress(len(listed)), 0
+    tell(0)
     groups: list[list[int]] = []
     blocks: dict[Hashable, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, (form, whole) in enumerate(zip(usual_forms(listed), tidy_all(listed), strict=True)):
-        if any(map(str.isalnum, whole)):
+        if any(map(str.isalnum, whole)) and (times is None or times[row] is not None):
             blocks[None if within is None else within[row]][form or whole].append(row)
         else:
             groups.append([row])
     for block in blocks.values():
         rows = list(block.values())
-        grouping = _Grouping(list(block), [listed[own[0]] for own in rows], matcher, threshold)
-        for members in grouping.groups(np.array([len(own) for own in rows])):
+        found: Iterable[list[int]] = [[0]]
+        if len(rows) > 1:
+            grouping = _Grouping(list(block), [listed[own[0]] for own in rows], matcher, threshold)
+            found = grouping.groups(np.array([len(own) for own in rows]))
+        for members in found:
             group = sorted(row for member in members for row in rows[member])
             groups += [group] if times is None or window is None else _by_time(group, times, window)
+            done += len(group)
+            tell(done / (len(listed) + 1))
     numbers = np.zeros(len(listed), np.int64)
     for number, group in enumerate(sorted(groups, key=lambda g: (-len(g), min(g))), 1):
         numbers[group] = number
+    tell(1)
     return numbers
 
 
@@ -91,19 +104,13 @@ def time_window(typed: str) -> datetime.timedelta:
     return datetime.timedelta(seconds=float(found[1]) * _SECONDS[found[2]])
 
 
-def largest_groups(texts: Sequence[str], groups: list[int]) -> list[dict[str, Any]]:
-    """Up to ten groups with repeats, each with its size and its first text."""
-    sizes = Counter(groups)
-    repeated = (group for group in range(1, 11) if sizes[group] > 1)
-    return [{"group": g, "size": sizes[g], "text": texts[groups.index(g)]} for g in repeated]
-
-
 class _Grouping:
     def __init__(
         self, forms: list[str], texts: list[str], matcher: Matcher | None, threshold: float
     ) -> None:
         self._texts, self._matcher, self._threshold = texts, matcher, threshold
-        self._index, self._questions = Neighbours.of(forms), [Question(form) for form in forms]
+        self._index = Neighbours(forms)
+        self._question = lru_cache(_QUESTIONS_KEPT)(lambda text: Question(forms[text]))
         self._harmless = matcher.harmless_ if matcher else ()
 
     def groups(self, repeats: np.ndarray) -> Iterator[list[int]]:
@@ -122,9 +129,12 @@ class _Grouping:
 
     def _candidates(self, leader: int, free: np.ndarray) -> Iterator[tuple[int, bool]]:
         reach = _REACH_FOR_A_MATCHER if self._matcher else self._threshold
-        near = within_reach(self._index, leader, reach, free)
-        for start in range(0, len(near), _REFUSALS_IN_A_ROW):
-            others = near[start : start + _REFUSALS_IN_A_ROW].tolist()
+        batches = (
+            near[start : start + _REFUSALS_IN_A_ROW]
+            for near in self._index.near(leader, reach, free)
+            for start in range(0, len(near), _REFUSALS_IN_A_ROW)
+        )
+        for others in batches:
             close = [True] * len(others)
             if self._matcher:
                 sides = [self._texts[leader]] * len(others), [self._texts[o] for o in others]
@@ -132,7 +142,7 @@ class _Grouping:
             yield from zip(others, close, strict=True)
 
     def _fits(self, other: int, members: list[int]) -> bool:
-        question, leader = self._questions[other], self._questions[members[0]]
+        question, leader = self._question(other), self._question(members[0])
         if self._threshold < _THEMES_BELOW:
             return not hard_difference(question, leader)
         if repeat_difference(question, leader, self._harmless):
@@ -143,14 +153,12 @@ class _Grouping:
         # Followers may each add a remark of their own, but not name different things.
         compared = members[1:3] + members[3:][-_MEMBERS_COMPARED:]
         return not any(
-            repeat_difference(question, self._questions[m], self._harmless, things_only=True)
+            repeat_difference(question, self._question(m), self._harmless, things_only=True)
             for m in compared
         )
 
 
-def _by_time(
-    group: list[int], times: Sequence[datetime.datetime], window: datetime.timedelta
-) -> list[list[int]]:
+def _by_time(group: list[int], times: Sequence[Any], window: datetime.timedelta) -> list[list[int]]:
     spans: list[list[int]] = []
     for row in sorted(group, key=times.__getitem__):
         if not spans or times[row] - times[spans[-1][0]] > window:

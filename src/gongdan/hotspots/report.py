@@ -1,6 +1,7 @@
 """The hot spots report as a page, and the same tables as a workbook."""
 
 import datetime
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,12 +60,15 @@ def check_workbook(path: Path) -> None:
         raise OutputError("hotspots.not_a_workbook", path=path)
 
 
-def write_report(found: Hotspots, path: PathLike, language: Language, top: int) -> None:
+def write_report(
+    found: Hotspots, path: PathLike, language: Language, top: int, by_period: bool
+) -> None:
     """Write the page."""
     periods, listings = found.periods, _Listings(found, language, _PAGE_ROWS)
     shown = range(len(periods))[-_CHART_PERIODS:] if periods else range(0)
     labels = [str(periods.span(at)[0]) for at in shown] if periods else []
     several = [issue for issue in found.issues if issue.people > 1]
+    by_period = by_period and periods is not None
     write_page(
         Path(path),
         "hotspots.html",
@@ -72,7 +76,8 @@ def write_report(found: Hotspots, path: PathLike, language: Language, top: int) 
         found=found,
         span=periods and worded_span(*periods.span()),
         volume=found.volume,
-        issues=several[:top],
+        by_period=by_period,
+        issues=([issue for issue, _ in _busiest(found)] if by_period else several)[:top],
         several=several,
         bars=lambda counts: Bars(labels, counts[-_CHART_PERIODS:]),
         tables=listings.all(with_issues=False),
@@ -92,6 +97,19 @@ def write_tables(found: Hotspots, path: PathLike, language: Language) -> None:
         if table.rows or name == "issues"
     }
     write_workbook(path, sheets)
+
+
+def _busiest(found: Hotspots) -> list[tuple[Issue, int]]:
+    """The issues that several people reported in the latest period, with how many, most first."""
+    tickets, periods = found.tickets, found.periods
+    if not periods or tickets.days is None:
+        return []
+    now = (periods.of_days(tickets.days) == len(periods) - 1) & (found.numbers > 0)
+    reports = set(zip(found.numbers[now].tolist(), tickets.senders[now].tolist(), strict=True))
+    people = Counter(number for number, _ in sorted(reports))
+    return [
+        (found.issues[number - 1], count) for number, count in people.most_common() if count > 1
+    ]
 
 
 def _change(current: int, previous: int) -> str:
@@ -173,20 +191,10 @@ class _Listings:
         return self._listing(Message("hotspots_report.issues"), columns, rows, len(issues))
 
     def _current(self) -> Listing:
-        found, tickets = self._found, self._found.tickets
-        people: dict[int, set[int]] = {}
-        if found.periods and tickets.days is not None:
-            now = (found.periods.of_days(tickets.days) == len(found.periods) - 1) & (
-                found.numbers > 0
-            )
-            for number, sender in zip(found.numbers[now], tickets.senders[now], strict=True):
-                people.setdefault(number, set()).add(sender)
-        busy = [found.issues[number - 1] for number in people if len(people[number]) > 1]
-        busy.sort(key=lambda issue: (-len(people[issue.number]), issue.number))
-        by_people = tickets.people is not None
+        busy, by_people = _busiest(self._found), self._found.tickets.people is not None
         rows = (
-            [i.title, *[len(people[i.number])] * by_people, *i.series[:-3:-1], i.size, i.number]
-            for i in busy[: self._most]
+            [issue.title, *[people] * by_people, *issue.series[:-3:-1], issue.size, issue.number]
+            for issue, people in busy[: self._most]
         )
         columns = [_ISSUE, *[_CURRENT_PEOPLE] * by_people, _CURRENT, _PREVIOUS, _TOTAL, _RANK]
         return self._listing(Message("hotspots_report.busiest"), columns, rows, len(busy))

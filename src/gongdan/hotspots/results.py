@@ -240,12 +240,19 @@ class Hotspots:
         }
 
     def write_report(
-        self, path: PathLike, language: Language | str = Language.CHINESE, top: int = 20
+        self,
+        path: PathLike,
+        language: Language | str = Language.CHINESE,
+        top: int = 20,
+        by_period: bool = False,
     ) -> None:
-        """Write one self-contained HTML page that shows the `top` issues and is fit to print."""
+        """Write one self-contained HTML page that shows the `top` issues and is fit to print.
+
+        With `by_period`, those are the busiest of the latest period, not of all the tickets.
+        """
         from gongdan.hotspots.report import write_report
 
-        write_report(self, path, Language(language), top)
+        write_report(self, path, Language(language), top, by_period)
 
     def write_workbook(self, path: PathLike, language: Language | str = Language.CHINESE) -> None:
         """Write the report's tables to an .xlsx file, a sheet each."""

@@ -28,7 +28,7 @@ _TABULATED = 60
 
 @dataclass(frozen=True)
 class Periods:
-    """Consecutive periods, of which the last is the one reported on."""
+    """Two or more consecutive periods, of which the last is the one reported on."""
 
     edges: np.ndarray  # each period's first day as an ordinal, then the day after the last
     days: int  # 0 for months
@@ -44,7 +44,7 @@ class Periods:
         if length is None:
             length = 7 if end - dated[0] >= 14 else 1
         edges = [end]
-        while len(edges) < 2 or (edges[-1] > dated[0] and len(edges) <= _MOST_PERIODS):
+        while len(edges) < 3 or (edges[-1] > dated[0] and len(edges) <= _MOST_PERIODS):
             edges.append(max(1, edges[-1] - length if length else _months_back(end, len(edges))))
         return cls(np.array(edges[::-1]), length)
 

@@ -1,78 +1,67 @@
-"""Every text whose `overlap` with a given one reaches a threshold, by prefix filtering.
+"""The texts whose `overlap` with a given one reaches a threshold."""
 
-To overlap enough, a text must have one of the other's rarer terms, so the long lists of the
-common terms are never read.
-"""
-
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from gongdan.index.postings import Postings
+from gongdan.index.nearest import NeighbourIndex, nearest
 from gongdan.index.terms import terms_of
-from gongdan.kernels.compiler import kernel
+from gongdan.kernels.hash_table import number_keys
+
+_BUDGET, _SCORED = 4096, 64
+_CHUNK = 50_000
 
 
-class Neighbours(NamedTuple):
-    holder_starts: np.ndarray
-    holders: np.ndarray
-    term_starts: np.ndarray
-    terms: np.ndarray  # each text's, rarest first
-    weights: np.ndarray  # each term's
-    sizes: np.ndarray  # each text's total weight
-    typicality: np.ndarray  # how common each text's terms are
-    shared: np.ndarray  # scratch, by text
-    marks: np.ndarray  # scratch, by term
+class Neighbours:
+    """An index of texts by their units, which weigh 2, and their pairs of units, which weigh 1.
 
-    @classmethod
-    def of(cls, texts: Sequence[str]) -> Self:
-        index = Postings.build(*terms_of(texts))
-        frequency, weights = np.diff(index.starts)[:-1], np.where(index.keys < 0, 1, 2).astype("i4")
-        terms = np.repeat(np.arange(len(frequency), dtype="i4"), frequency)
-        counts = np.bincount(index.documents, minlength=len(texts))
-        return cls(
-            index.starts,
-            index.documents,
-            np.concatenate([[0], np.cumsum(counts)]),
-            terms[np.lexsort((frequency[terms], index.documents))],
-            weights,
-            np.bincount(index.documents, weights[terms], len(texts)).astype("i4"),
-            np.bincount(index.documents, np.log(frequency)[terms], len(texts))
-            / np.maximum(counts, 1),
-            np.zeros(len(texts), "i4"),
-            np.zeros(len(frequency), "i4"),
-        )
+    `typicality` says how common each text's terms are.
+    """
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        held, keys = _term_sets(texts)
+        counts = np.maximum(np.diff(held.indptr), 1)
+        frequency = held.T @ np.ones(len(texts), np.float32)
+        self.typicality = held @ np.log(frequency) / counts
+        weights = np.where(keys < 0, 1, 2).astype(np.float32)
+        sizes = held @ weights
+        held.data = np.sqrt(weights)[held.indices]  # so that a dot product is the shared weight
+        self._index = NeighbourIndex.of(held, sizes)
+        self._scratch = self._index.scratch()
+
+    def near(self, text: int, threshold: float, free: np.ndarray) -> Iterator[list[int]]:
+        """Batches of the `free` texts that overlap enough with this one, closest first in each.
+
+        A search has a budget. It is widened only while the caller keeps taking texts, by marking
+        them as not free, so that its cost follows the group's size and not the collection's.
+        """
+        budget, scored, offered = _BUDGET, _SCORED, set[int]()
+        while True:
+            found, _, exact = nearest(
+                self._index, self._scratch, text, threshold, free, budget, scored
+            )
+            if batch := [other for other in found.tolist() if other not in offered]:
+                yield batch
+            if exact or free[batch].all():
+                return
+            offered.update(batch)
+            budget, scored = 4 * budget, 4 * scored
 
 
-@kernel
-def within_reach(index: Neighbours, text: int, threshold: float, free: np.ndarray) -> np.ndarray:
-    """The free texts that overlap enough with `text`, closest first."""
-    own = index.terms[index.term_starts[text] : index.term_starts[text + 1]]
-    shared, marks, sizes = index.shared, index.marks, index.sizes
-    threshold -= 1e-9
-    rest, least = sizes[text], threshold * sizes[text] / (2 - threshold)
-    touched, count = np.empty(len(free) + 1, np.int32), 0
-    for term in own:
-        weight = index.weights[term]
-        if rest < least:
-            marks[term] = weight
-            continue
-        rest -= weight
-        for other in index.holders[index.holder_starts[term] : index.holder_starts[term + 1]]:
-            touched[count] = other
-            count += shared[np.uint32(other)] == 0
-            shared[np.uint32(other)] += weight
-
-    overlaps, kept = np.empty(count), 0
-    for other in touched[:count]:
-        total, needed = shared[other], threshold * (sizes[text] + sizes[other]) / 2
-        shared[other] = 0
-        if free[other] & (total + rest >= needed):
-            for term in index.terms[index.term_starts[other] : index.term_starts[other + 1]]:
-                total += marks[np.uint32(term)]
-            if total >= needed:
-                touched[kept], overlaps[kept] = other, total / (sizes[text] + sizes[other])
-                kept += 1
-    marks[own] = 0
-    return touched[:kept][np.argsort(-overlaps[:kept], kind="mergesort")]
+def _term_sets(texts: Sequence[str]) -> tuple[csr_array, np.ndarray]:
+    """Which terms each text has, and each term's key. Chunks keep the 64-bit keys few."""
+    distinct, numbers, lengths = [], [], []
+    for start in range(0, max(len(texts), 1), _CHUNK):
+        keys, starts = terms_of(texts[start : start + _CHUNK])
+        own, numbered = number_keys(keys)
+        numbers.append(numbered + np.int32(sum(map(len, distinct))))
+        distinct.append(own)
+        lengths.append(np.diff(starts))
+    keys, renumbered = number_keys(np.concatenate(distinct))
+    terms = np.concatenate([renumbered[numbered] for numbered in numbers])
+    bounds = np.append(0, np.cumsum(np.concatenate(lengths))).astype(np.int32)
+    held = csr_array((np.ones(len(terms), np.float32), terms, bounds), (len(texts), len(keys)))
+    held.sum_duplicates()
+    held.data[:] = 1
+    return held, keys
