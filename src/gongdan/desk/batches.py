@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import func, select
 
 from gongdan.desk.batch_export import export_batch
+from gongdan.desk.hot_issues import REPORT_JOB
 from gongdan.desk.jobs import CANCELLED, DONE, FAILED, Job
 from gongdan.desk.sheet_routing import route_sheet
 from gongdan.errors import NotFoundError
 from gongdan.messages import Language
 from gongdan.store.bulk import chunks
+from gongdan.store.issue_rows import forget_removed_tickets
 from gongdan.store.ticket_rows import TicketRow, TicketRows, batch_scope
 from gongdan.store.ticket_schema import WITHDRAWN, batches, known_rows, tickets, uploads
 
@@ -113,9 +115,13 @@ class Batches:
         return self._desk.jobs.start(EXPORT_JOB, export_batch, order)
 
     def forget_exports(self) -> None:
-        """Remove the files of finished downloads, which hold tickets' texts."""
+        """Remove the files of downloads and reports, which hold tickets' texts."""
         done = [job for job in self._desk.jobs.listed(ROUTING_JOB) if job.finished]
-        for job in (*done, *self._desk.jobs.listed(EXPORT_JOB)):
+        for job in (
+            *done,
+            *self._desk.jobs.listed(EXPORT_JOB),
+            *self._desk.jobs.listed(REPORT_JOB),
+        ):
             self._desk.jobs.forget(job)
 
     def withdraw(self, number: int) -> int:
@@ -137,6 +143,7 @@ class Batches:
                             row.state, row.label, row.second = WITHDRAWN, None, None
                             row.drawn, removed = False, removed + 1
             table.connection.execute(batches.delete().where(batches.c.number == number))
+            forget_removed_tickets(table.connection)
             writer.journal.record_final("withdraw", removed)
         return removed
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from sqlalchemy import exists, select
 
 from gongdan.store.bulk import chunks
+from gongdan.store.issue_rows import forget_removed_tickets
 from gongdan.store.schema import earlier, notes
 from gongdan.store.ticket_rows import TicketRow, TicketRows
 from gongdan.store.ticket_schema import DECISION, batches, known_rows, leases, tickets, uploads
@@ -35,6 +36,7 @@ def erase_tickets(
         for (key,) in table.run(select(tickets.c.key).where(tickets.c.key.in_(part)).distinct()):
             del texts[key]
     _drop_empty_batches(table)
+    forget_removed_tickets(table.connection)
     table.finish()
     return len(serials), [*texts.values()]
 

@@ -31,9 +31,9 @@ function categoryCard(text, category, again, justDecided) {
     picker);
 }
 
-const similarCard = (text, similar) =>
+const similarCard = (text, similar, redraw) =>
   h("section.card", { id: "similar" }, h("h2", say("page_tickets.similar_cases")),
-    similar.map((hit) => casePart(hit, markButtons(text, hit.id))),
+    similar.map((hit) => casePart(hit, markButtons(text, hit.id, redraw))),
     !similar.length && h("p.empty", say("page_tickets.no_similar_case")));
 
 export default function ticketView() {
@@ -43,8 +43,8 @@ export default function ticketView() {
   function draw({ category, similar, reply }, text, remember, justDecided) {
     const again = (decided) => triage(text, false, decided);
     fill(results,
-      h("div.stack", category && categoryCard(text, category, again, justDecided), category && slotParts("ticket", text), reply?.answered && replyPart(text, reply)),
-      similar && desk.status.cases > 0 && similarCard(text, similar));
+      h("div.stack", category && categoryCard(text, category, again, justDecided), category && slotParts("ticket", text), reply?.answered && replyPart(text, reply, () => again())),
+      similar && desk.status.cases > 0 && similarCard(text, similar, () => again()));
     if (remember && category?.needs_review) setTimeout(refreshStatus, 500); // it joins the queue just after the answer
   }
 
