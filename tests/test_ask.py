@@ -183,3 +183,24 @@ def test_vectors_from_another_encoder_are_refused(base, run, encoder, make_encod
     run("search", "b.db", "苹果").refused("another encoder", "cases fit")
     base.fit()
     assert base.search("苹果")
+
+
+def test_a_bare_fit_keeps_the_pairs_the_precision_and_the_encoder(base, encoder, run):
+    questions = [f"{crop}{ask}有什么讲究" for crop in CROPS for ask in ASKS]
+    base.fit("accurate", pairs=near_misses()[:40], encoder=encoder)
+    scores = [hit.score for hit in base.search(questions[0])]
+    base.fit()
+    assert [hit.score for hit in base.search(questions[0])] == scores
+
+    first = base.fit("fast", pairs=near_misses(), precision=0.9)
+    answers = [reply.case_id for reply in base.ask_many(questions)]
+    assert sum(map(bool, answers)) >= 24
+    assert run("cases", "fit", "b.db", "--json").json["ask_threshold"] == first["ask_threshold"]
+    assert ([r.case_id for r in base.ask_many(questions)], base.outlook()["asked"]) == (
+        answers,
+        0.9,
+    )
+    base.mark("苹果咋上肥", "苹果施肥", True)
+    assert base.fit()["held_out_pairs"] == first["held_out_pairs"] + 1
+    run("cases", "fit", "b.db", "--fresh")
+    assert not any(reply.answered for reply in base.ask_many(questions))

@@ -40,6 +40,39 @@ def test_it_learns(trained):
     assert roc_auc_score([1] * len(same) + [0] * len(same), chances) > 0.9
 
 
+def test_the_model_itself_learns_whatever_the_rules_do(trained):
+    same = [pair for pair, label in zip(NEW, NEW_LABELS, strict=True) if label]
+    unrelated = [(pair[0], ticket) for pair, ticket in zip(same, tickets(99, 4)[0], strict=False)]
+    learns_near_misses = trained.method in ("fast", "accurate", "dense-bigru")
+    different = [pair for pair, label in zip(NEW, NEW_LABELS, strict=True) if not label]
+    for others in (unrelated, different)[: 1 + learns_near_misses]:
+        scores = trained.method_.scores(*map(list, zip(*same, *others, strict=True)))
+        assert roc_auc_score([1] * len(same) + [0] * len(others), scores[:, 1] - scores[:, 0]) > 0.9
+
+
+def test_shuffled_labels_teach_nothing():
+    shuffled = np.random.default_rng(0).permutation(_LABELS)
+    assert Matcher().fit(_PAIRS, shuffled).score(NEW, NEW_LABELS) < 0.75
+
+
+def test_training_again_keeps_the_method_options_and_columns(run, tmp_path):
+    rows = [(*pair, "备注", label) for pair, label in zip(*question_pairs(80), strict=True)]
+    write_csv(tmp_path / "p.csv", ["甲", "乙", "丙", "丁"], rows)
+    columns = ["--text1", "甲", "--text2", "乙", "--label", "丁"]
+    run("train-matcher", "p.csv", "-o", "m", *columns, "--method", "fused-similarity", "--seed", 7)
+    assert "fused-similarity" in run("train-matcher", "p.csv", "-o", "m").out
+    again = Matcher.load(tmp_path / "m").fit(*question_pairs(80))
+    assert (again.method, again.seed, again.columns_) == ("fused-similarity", 7, ["甲", "乙", "丁"])
+    assert "Trained fast" in run("train-matcher", "p.csv", "-o", "m", "--method", "fast").out
+
+
+def test_a_loaded_matcher_has_its_training_options(trained, encoder, tmp_path):
+    trained.save(tmp_path / "m")
+    assert Matcher.load(tmp_path / "m").get_params() == trained.get_params() | {
+        "encoder": str(encoder.resolve())
+    }
+
+
 def test_saving_and_the_seed_repeat_the_scores(trained, tmp_path):
     trained.save(tmp_path / "m")
     for twin in (Matcher.load(tmp_path / "m"), clone(trained).fit(*TRAINING)):

@@ -287,3 +287,42 @@ def test_threads_see_their_own_changes(base):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
     assert len(base) == len(FAULTS) + 4
+
+
+TYPED = {
+    "锅炉报F-28熄火": ["F28", "f 28熄火", "锅炉报F28"],
+    "锅炉报F29熄火": ["F-29", "锅炉报F 29"],
+    "SCB10-630变压器过热": ["SCB10", "scb10630", "SCB10 630"],
+    "X1Carbon键盘失灵，外接键盘正常，重装驱动无效": ["x1carbon", "X1Car"],
+    "P0171混合气过稀，清洗节气门以后故障灯仍然点亮": ["P0171"],
+    "P0171B": ["P0171B"],
+    "安装报0xC1900101": ["C1900101", "1900101"],
+    "380V电机缺相": ["380伏电机", "380 v"],
+    "220伏电机嗡嗡响": ["220V电机"],
+    "Ⅱ段母线失压": ["II段母线"],
+    "Ⅰ段母线失压": ["I段母线"],
+    "C#编译失败": ["c#编译"],
+    "C++编译失败": ["c++编译"],
+    "⻛机⻮轮箱": ["风机", "齿轮"],
+    "水泵轴承磨损": ["水蹦周成", "GD-2024-0016", "加注黄油"],
+    "黄色油漆脱落": [],
+}
+
+
+def test_cases_are_found_as_people_type(tmp_path):
+    with CaseBase.open(tmp_path / "b.db") as base:
+        base.add(
+            {"id": f"GD-2024-{n:04}", "text": text, "answer": "加注黄油" * ("轴承" in text)}
+            for n, text in enumerate(TYPED, 2)
+        )
+        queries = {query: text for text, typed in TYPED.items() for query in typed}
+        found = dict(zip(queries, base.search_many(queries, 2), strict=True))
+        assert {query: hits and hits[0].text for query, hits in found.items()} == queries
+        assert all(len({hit.score for hit in hits}) == len(hits) for hits in found.values())
+
+
+def test_nothing_relevant_gives_no_hits(base, location, run):
+    query = "附近哪家饭店的油条好吃"
+    assert (base.search(query), ids(base.search(query, weak=True))[:1]) == ([], ["006"])
+    assert "--weak" in run("search", location, query).out
+    assert ids(base.search("我们站里那台设备最近好像一直在漏油"))[0] == "006"

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from gongdan.bundle import Bundle
 from gongdan.learning.calibration import sigmoid
 from gongdan.match.calibration import Calibration, OperatingPoint
-from gongdan.match.decision import REWORDING_SCORE, Comparison, rule_scores
+from gongdan.match.decision import REWORDING_SCORE, Comparison
 from gongdan.match.features import overlap
 from gongdan.match.matcher import KIND, Matcher
 from gongdan.text.questions import Question, usual_forms
@@ -22,12 +22,6 @@ MATCHER_THRESHOLD = 0.98  # for a matcher that no held-out pairs have checked
 # The values of `Reply.reason`, beside "differs in …".
 GREETING, NOTHING_CLOSE = "no question", "nothing close enough"
 CONFLICT, NO_STORED_ANSWER = "conflicting answers", "no stored answer"
-
-
-class Verdict(NamedTuple):
-    """A pair's score with no model."""
-
-    score: float
 
 
 @dataclass(frozen=True)
@@ -81,12 +75,6 @@ class Answerer:
         allowed &= evidence[:, 3] == 0
         margins = evidence[:, :3] @ self.blend[:3] + self.blend[3] if self.blend else evidence[:, 0]
         return sigmoid(margins) * allowed
-
-    def verdicts(
-        self, queries: Sequence[str], candidates: Sequence[Sequence[tuple[str, float]]]
-    ) -> list[Verdict]:
-        """Each query against its first candidate, with no model. See `match_pairs`."""
-        return [*map(Verdict, rule_scores(queries, [own[0][0] for own in candidates]).tolist())]
 
     def save(self, bundle: Bundle) -> None:
         """Add the answerer and its matcher to the bundle."""

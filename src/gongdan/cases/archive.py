@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -98,11 +97,6 @@ class Archive:
     def width(self) -> int:
         """How many neighbours are weighed. In a large base the few nearest are near enough."""
         return MOST_NEIGHBOURS if len(self.view.answer_keys) < _LARGE else _FEWEST_NEIGHBOURS
-
-    @cached_property
-    def idle_words(self) -> frozenset[str]:
-        """Words that make no difference between two of this base's questions."""
-        return self.template.words
 
     @property
     def encoder(self) -> HybridRetriever | None:

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -129,12 +130,18 @@ class CaseBase(CaseSearch):
         self, texts: Iterable[str], *, where: Where | None = None, precision: float | None = None
     ) -> list[Reply]:
         """`ask` for each text; an empty text gets no answer."""
-        replies = []
-        for queries in in_rounds(texts, MOST_NEIGHBOURS):
+
+        def replies(queries: list[str]) -> list[Reply]:
             view, notes = self._current()
             aim, corpus = _aim(view, precision), view.corpus(where)
-            replies += self._responder_for(view).replies(queries, corpus, notes, aim)
-        return replies
+            return self._responder_for(view).replies(queries, corpus, notes, aim)
+
+        rounds = [*in_rounds(texts, MOST_NEIGHBOURS)]
+        if len(rounds) == 1:
+            return replies(rounds[0])
+        # While Python compares one round's words, the next one's search runs without the GIL.
+        with ThreadPoolExecutor(2) as pool:
+            return [reply for done in pool.map(replies, rounds) for reply in done]
 
     def outlook(self, precision: float | None = None) -> dict[str, Any]:
         """What `ask` can be expected to do at a precision.
@@ -174,7 +181,9 @@ class CaseBase(CaseSearch):
         """
         with self.database.writing() as writer:
             key = reply_key(self._noted_case(writer, case_id).answer)
-            entries = writer.journal.put(APPROVAL, {key: {"approved": True} if approved else None})
+            entries = writer.journal.put(
+                APPROVAL, {key: {"approved": True, "id": case_id} if approved else None}
+            )
             return writer.journal.record("approve", entries, 1)
 
     def is_approved(self, case: Case) -> bool:

@@ -23,6 +23,7 @@ from gongdan.messages import Message
 from gongdan.store.case import MAX_TEXT_CHARACTERS, Case
 from gongdan.store.database import Database
 from gongdan.store.journal import MARK, Value
+from gongdan.store.schema import FORMAT_VERSION
 from gongdan.store.transaction import Writer, as_case
 from gongdan.tables.cells import plain
 from gongdan.text.dictionary import Dictionary
@@ -220,7 +221,8 @@ class CaseSearch(CaseStore):
                     view = self._view = BaseView.at(reader, view, fitted)
                 assert view
                 self._notes = notes = self._notes.current(reader) if view.has_notes else _NO_NOTES
-            if stale and view.snapshot_lost:
+            # Any write migrates an earlier format, which a mere search must not.
+            if stale and view.snapshot_lost and view.state.format_version == FORMAT_VERSION:
                 log.info(Message("cases.index_rebuilt"))
                 # A read-only base can still be searched.
                 with suppress(StorageError), self.database.writing() as writer:

@@ -79,7 +79,7 @@ def fit_base(texts: list[str], dictionary: Dictionary, request: FitRequest) -> F
     split = _split(pairs, matcher) if pairs else None
     train, held = (pairs.subset(rows) for rows in split) if pairs and split else (None, None)
     material = Material(texts, dictionary, train, held)
-    retriever, summary = request.retriever, {}
+    retriever, summary = request.retriever, dict[str, Any]()
     if searching and not retriever:
         retriever, summary = searching.fit(material, request.options)
     reranks = request.method == ACCURATE

@@ -1,7 +1,7 @@
 """Words that a question may add or leave out, in a large base with one wording an answer.
 
-Such a base has no rewordings to rehearse on. It still shows which words are everywhere, as 患者 is in
-a medical one, and which of those part two of its own answers.
+Such a base has no rewordings to rehearse on. It still shows which words are everywhere, as 患者 is
+in a medical one, and which of those part two of its own answers.
 """
 
 from collections import Counter

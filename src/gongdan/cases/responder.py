@@ -35,6 +35,7 @@ from gongdan.match.decision import (
     FAINT_OVERLAP,
     REWORDING_SCORE,
     Comparison,
+    far_apart,
     is_rewording,
     turns_on_one_word,
 )
@@ -155,36 +156,42 @@ class Responder:
         closest = max(alike)
         if closest < FAINT_OVERLAP:
             return _Choice(NO_HIT, REWORDING_SCORE * closest, NOTHING_CLOSE)
-        question, same, nearly, nearest = Question(form), {}, {}, None
+        question, idle = Question(form), self.archive.template.words
+        idle_characters = "".join(idle)
+        same, nearly, difference = {}, {}, None
         for place in sorted(range(len(alike)), key=alike.__getitem__, reverse=True):
             if alike[place] < max(closest - _BEHIND, FAINT_OVERLAP):
                 break
             other = _stored_question(stored[place])
-            if question.exact == other.exact:
+            if far_apart(question, other, idle_characters, 4 if light else 0):
+                if not difference and alike[place] >= _NEAR_MISS:
+                    difference = hard_difference(question, other) or TOPIC
+            elif question.exact == other.exact:
                 same[positions[place]] = 1.0
-            elif not nearest or question.might_reword(other):
-                comparison = Comparison.of(question, other, self.archive.idle_words)
-                nearest = nearest or comparison
+            elif 1 not in same.values():
+                comparison = Comparison.of(question, other, idle)
                 if is_rewording(question, other, comparison):
                     same[positions[place]] = min(comparison.score(alike[place]), 0.99)
                 elif light and light.all_that_differs(comparison, alike[place]):
                     nearly[positions[place]] = REWORDING_SCORE
+                if not difference and alike[place] >= _NEAR_MISS:
+                    difference = comparison.difference
         if same:
             return self._among_equals(query, same)
         # Where the nearest cases disagree, the added word may be the very thing that decides.
         if nearly and not (choice := self._among_equals(query, nearly)).reason:
             return choice
-        assert nearest
-        differs = nearest.difference and closest >= _NEAR_MISS
-        reason = f"differs in {nearest.difference}" if differs else NOTHING_CLOSE
-        return _Choice(NO_HIT, min(nearest.score(closest), REWORDING_SCORE * closest), reason)
+        reason = f"differs in {difference}" if difference else NOTHING_CLOSE
+        return _Choice(NO_HIT, REWORDING_SCORE * min(closest, 0.99), reason)
 
     def _among_equals(self, query: str, scores: dict[int, float]) -> _Choice:
         """The very words come before the same form, and that before a rewording."""
-        able, record = [*filter(self._can_answer, scores)], self.archive.view.record
+        able = sorted(filter(self._can_answer, scores), key=lambda at: -scores[at])
+        record = self.archive.view.record
         if not able:
             return _Choice(NO_HIT, max(scores.values()), NO_STORED_ANSWER)
-        if len(able) > 1:
+        keys = self.archive.view.answer_keys.data
+        if len({keys[at] for at in able}) > 1:
             own, *texts = exact_forms([query, *(record(at)[1] for at in able)])
             literal = [at for at, text in zip(able, texts, strict=True) if text == own]
             able = literal or [at for at in able if scores[at] == 1] or able

@@ -8,7 +8,7 @@ from gongdan.cases.archive import Archive
 from gongdan.cases.privacy import without_personal_details
 from gongdan.index.bm25 import Bm25
 from gongdan.index.ranking import NO_HIT
-from gongdan.match.decision import Comparison, is_rewording, repeat_difference
+from gongdan.match.decision import Comparison, far_apart, is_rewording, repeat_difference
 from gongdan.match.features import overlap
 from gongdan.store.case import Case
 from gongdan.text.identity import exact_forms
@@ -33,7 +33,10 @@ def audit_cases(archive: Archive, cases: Sequence[Case]) -> list[CaseGroup]:
     forms, found = archive.forms([case.text for case in cases]), []
 
     def same(first: Question, second: Question) -> bool:
-        return is_rewording(first, second, Comparison.of(first, second, archive.idle_words))
+        idle = archive.template.words
+        if far_apart(first, second, "".join(idle)):
+            return False
+        return is_rewording(first, second, Comparison.of(first, second, idle))
 
     for rows in _groups(forms, same):
         if len(rows) == 1:

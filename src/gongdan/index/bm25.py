@@ -16,6 +16,7 @@ from gongdan.index.postings import Postings
 from gongdan.index.ranking import NO_HIT, Ranking
 from gongdan.index.search_terms import (
     ANSWER,
+    CODE,
     ID,
     NO_SOUNDS,
     PAIR,
@@ -30,6 +31,7 @@ from gongdan.kernels.compiler import kernel
 
 # How much a term counts beside a character or a whole code.
 _PART_WEIGHT = 0.5
+_BESIDE_EXACT_CODES = 0.1  # of that, where every code of the query is in the index as it was typed
 _ID_WEIGHT = 1.5
 _SOUND_WEIGHT = 0.8
 _ANSWER_WEIGHT = 0.25
@@ -180,7 +182,7 @@ class Bm25:
             for own, found in zip(terms, heard, strict=True):
                 own[unknown] = found
         by_kind = {UNIT: 1, PAIR: self._parameters.pair_weight, PART: _PART_WEIGHT}
-        by_kind |= {ID: _ID_WEIGHT, SOUND: _SOUND_WEIGHT, ANSWER: _ANSWER_WEIGHT}
+        by_kind |= {ID: _ID_WEIGHT, SOUND: _SOUND_WEIGHT, ANSWER: _ANSWER_WEIGHT, CODE: 1}
         emphasis = np.array([*by_kind.values()], np.float32)
         order, *weighed = _weigh(keys, kinds, frequency, offsets, self._count, emphasis)
         return _Queries([found[order] for found in terms], *weighed)
@@ -211,16 +213,22 @@ def _weigh(
     own, coded = np.empty(len(keys), np.float32), np.zeros(len(lengths), np.bool_)
     for query in range(len(offsets) - 1):
         first, end = offsets[query], offsets[query + 1]
+        exact, last_unit = True, UNIT
         for entry in range(first, end):
+            if kinds[entry] in (UNIT, CODE):
+                # Two in a row may be one code, typed with a space.
+                exact &= kinds[entry] == UNIT or (frequency[entry] > 0 and last_unit == UNIT)
+                last_unit = kinds[entry]
             kind, rarity = kinds[entry], _rarity(frequency[entry], documents)
             own[entry] = rarity * emphasis[kind]
             if kind == ANSWER and (kinds[entry - 1] == SOUND or not frequency[entry - 1]):
                 own[entry] = rarity * _ONLY_IN_ANSWERS_WEIGHT
-            elif kind in (UNIT, PAIR, SOUND):
+            elif kind in (UNIT, CODE, PAIR, SOUND):
                 lengths[query] += 1
                 totals[query] += rarity * emphasis[PAIR if kind == SOUND else kind]
             elif kind in (PART, ID) and frequency[entry]:
                 coded[query] = True
+                own[entry] *= _BESIDE_EXACT_CODES if kind == PART and exact else 1
         # The key's high bits order terms of equal frequency and bring repeats together.
         for entry in first + np.argsort((frequency[first:end] << 33) + (keys[first:end] >> 32)):
             if frequency[entry]:

@@ -26,7 +26,7 @@ from gongdan.text.folding import (
 from gongdan.text.spelling import search_spellings
 from gongdan.text.units import END, KEY, KIND, START, split_units, unit_buffer
 
-UNIT, PAIR, PART, ID, SOUND, ANSWER = range(6)
+UNIT, PAIR, PART, ID, SOUND, ANSWER, CODE = range(7)  # a CODE is a query's UNIT in Latin or digits
 NO_SOUNDS = np.zeros(0, np.uint16)
 
 _FIRST_HAN, _LAST_HAN = 0x4E00, 0x9FA5
@@ -264,7 +264,9 @@ def _query_terms(
         for unit in range(count):
             for kind in range(UNIT, PAIR + 1 if unit else PAIR):
                 keys[total], kinds[total] = units[KEY, unit], kind
-                if kind == PAIR:
+                if kind == UNIT and units[KIND, unit] != WORD:
+                    kinds[total] = CODE
+                elif kind == PAIR:
                     keys[total] = -joined(units[KEY, unit - 1], units[KEY, unit])
                     heard[total] = _sound_of(text, table, units, unit, sounds)
                 total += 1

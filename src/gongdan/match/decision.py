@@ -43,6 +43,23 @@ class Comparison(NamedTuple):
         return 1 - (1 - REWORDING_SCORE) * (1 - shared_wording)
 
 
+def far_apart(first: Question, second: Question, idle: str = "", added: int = 0) -> bool:
+    """Whether too many characters differ for a rewording. This needs no segmenting, so it is quick.
+
+    `idle` characters do not count, and one side may have up to `added` of its own.
+    """
+    ours, theirs = first.content_characters, second.content_characters
+    ours, theirs = (ours - theirs).difference(idle), (theirs - ours).difference(idle)
+    if ours and theirs:
+        return True
+    own, form = (ours, first.form) if ours else (theirs, second.form)
+    if len(own) <= max(added, 1):
+        return False
+    # Two words may be longer by a character each, but two characters in a row are a new word.
+    both = "".join(own)
+    return len(own) > 2 or both in form or both[::-1] in form
+
+
 def is_rewording(first: Question, second: Question, comparison: Comparison) -> bool:
     """Whether the two are the same on their words alone. 怎么办 and 我想问怎么弄 say too little."""
     if first.exact == second.exact:
@@ -56,7 +73,7 @@ def rule_scores(firsts: Sequence[str], seconds: Sequence[str]) -> np.ndarray:
     scores = overlap(*forms)
     for row, (first, second) in enumerate(zip(*(map(Question, f) for f in forms), strict=True)):
         comparison = Comparison.of(first, second)
-        if is_rewording(first, second, comparison):
+        if not far_apart(first, second) and is_rewording(first, second, comparison):
             scores[row] = 1 if first.exact == second.exact else comparison.score(scores[row])
         else:
             scores[row] = min(comparison.score(scores[row]), REWORDING_SCORE * scores[row])
@@ -101,22 +118,26 @@ def only_swapped(first: Question, second: Question, idle: Container[str] = ()) -
 
 
 def turns_on_one_word(question: Question, closest: Question, wordings: Sequence[str]) -> bool:
-    """Whether a question is one of an answer's wordings but for a word that none of them has.
+    """Whether a question parts from an answer's wordings by a word that none of them has.
 
-    The word either stands for one that most of them have, or is put into the middle.
+    The word stands for one that they all have, or is all that was changed in one or put into it.
     """
-    differing = question.characters.keys() ^ closest.characters.keys()
-    if len(differing) > 8 or 2 * len(differing) > len(closest.characters):
-        return False
     words = WordDifference.of(question, closest)
+    differing = question.characters.keys() ^ closest.characters.keys()
     new = {w: tag for w, tag in words.ours.items() if not any(w in form for form in wordings)}
     if not new:
         return not differing and words.redirected
-    if any(2 * sum(word in form for form in wordings) > len(wordings) for word in words.theirs):
+    holders = max((sum(word in form for form in wordings) for word in words.theirs), default=0)
+    if holders == len(wordings) > 2 and _has_thing(new):
         return True
-    return _has_thing(new) and any(
-        all(parts := question.exact.partition(word)) and parts[0] + parts[2] == closest.exact
-        for word in new
+    if len(differing) > 8 or 2 * len(differing) > len(closest.characters):
+        return False
+    return 2 * holders > len(wordings) or (
+        _has_thing(new)
+        and any(
+            all(parts := question.exact.partition(word)) and parts[0] + parts[2] == closest.exact
+            for word in new
+        )
     )
 
 

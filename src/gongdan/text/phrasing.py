@@ -63,7 +63,7 @@ EITHER_WAY = re.compile(
 )
 PARTICLES = re.compile("[吗呢吧啊呀啦哦嘛哈]|(?<!别)的(?!士)|(?<![不得])了(?!解)|一下")
 USUAL = usual_words("variants")
-VARIANT = re.compile(any_of(USUAL))
+VARIANT = _starting_with({word[0] for word in USUAL}, any_of(USUAL))
 
 UNIT_SYMBOLS = usual_words("units")
 _SYMBOLS = {symbol for symbol in UNIT_SYMBOLS.values() if symbol.isascii()}
@@ -88,5 +88,11 @@ NOT_TOPICS = re.compile(
 )
 # These are part of words such as 申请 and 功能, but make no difference on their own.
 FUNCTION_CHARACTERS = frozenset(NEGATIONS + "是有能可会要想该请我你个下")
+# Those of pronouns, adverbs, prepositions, conjunctions and NOT_TOPICS. Others carry content.
+GRAMMAR_CHARACTERS = FUNCTION_CHARACTERS | frozenset(
+    "他她它您们这那些此其自己咱俺的地得着过了就都也还又再才只已经正在很太更最挺比较非常一直总老突然到底究竟"
+    "把被给对向从于为以跟和与及或者但而且因所如果虽然后怎么办什需应知道问题情况方法东西时候现进行出样子儿"
+    "哪多少久一啥吗怎"
+)
 # The things on either side of these may change places.
 NO_DIRECTION = re.compile("[和与及或跟同]|还是|或者|以及|怎么|为什么|哪里")

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
 
 from gongdan.text import phrasing
 from gongdan.text.folding import tidy_all
@@ -12,7 +12,9 @@ from gongdan.text.negation import NEGATION
 from gongdan.text.spelling import with_digits, with_unit_symbols
 from gongdan.text.words import tagged
 
-_DIGIT, _WORDED = re.compile(r"\d"), re.compile(r"[^\W_]")
+_CALL_HINT = re.compile(r"\d(?:\d{3}|[:时点日号/.-])|时间")  # spares most texts CALLER_DETAILS
+_CODE_HYPHEN = re.compile(r"-(?<=[a-z]-)(?=\d)(?!\d{1,9}[度.])")  # E-01, but not t-5度
+_WORDED = re.compile(r"[^\W_]")
 _ABOVE = ">=?|[≥⩾]|大于|高于|超过|多于|不[低少小]于|至少"
 _BELOW = "<=?|[≤⩽]|小于|低于|少于|不[到足满]|不超过|不[高大]于|未满"
 _SYMBOL = "|".join(
@@ -40,13 +42,18 @@ def usual_forms(texts: Sequence[str]) -> list[str]:
     if not distinct:
         return []
     lines = (
-        phrasing.CALLER_DETAILS.sub(" ", line) if _DIGIT.search(line) else line
+        phrasing.CALLER_DETAILS.sub(" ", line) if _CALL_HINT.search(line) else line
         for line in tidy_all(distinct)
     )
     text = "\n".join(lines).encode("utf-8", "replace").decode("utf-8")
-    text = phrasing.EITHER_WAY.sub(r"\2", phrasing.PLEASANTRIES.sub(" ", text))
+    text = "\n".join(
+        phrasing.EITHER_WAY.sub(r"\2", line)
+        if "不" in line or "没" in line or "否" in line
+        else line
+        for line in phrasing.PLEASANTRIES.sub(" ", text).split("\n")
+    )
     text = phrasing.VARIANT.sub(lambda found: phrasing.USUAL[found[0]], text)
-    text = phrasing.PARTICLES.sub("", with_unit_symbols(with_digits(text)))
+    text = phrasing.PARTICLES.sub("", _CODE_HYPHEN.sub("", with_unit_symbols(with_digits(text))))
     unaddressed = phrasing.ADDRESSEE.sub(" ", text).split("\n")
     forms = {
         given: form.strip() if _WORDED.search(form) else _lone_word(given, whole)
@@ -66,30 +73,51 @@ def clauses(form: str) -> list[str]:
     return [clause for clause in _CLAUSE_BREAK.split(form) if clause]
 
 
+_Part = TypeVar("_Part")
+
+
+class _lazy(Generic[_Part]):
+    """`cached_property` without the one lock that Python 3.11 makes every instance share."""
+
+    def __init__(self, compute: Callable[[Any], _Part]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: Any, owner: type) -> _Part:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        part = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        return part
+
+
 class Question:
     """One of `usual_forms`. Each part is worked out when it is first read."""
 
     def __init__(self, form: str) -> None:
         self.form = form
 
-    @cached_property
+    @_lazy
     def exact(self) -> str:
         """Equal for questions that differ only in punctuation that says nothing."""
         return without_idle_marks(self.form)
 
-    @cached_property
+    @_lazy
     def characters(self) -> Counter[str]:
         """How often each character occurs."""
         return Counter(self.exact)
 
-    @cached_property
+    @_lazy
+    def content_characters(self) -> set[str]:
+        """The Chinese characters that are seldom part of a function word."""
+        return {c for c in self.form if "㐀" <= c <= "鿿"} - phrasing.GRAMMAR_CHARACTERS
+
+    @_lazy
     def values(self) -> list[tuple[str, str, str]]:
         """Each number as (unit, number, comparison), and each code as ("code", code, "")."""
         if not _HAS_VALUE.search(self.form):
             return []
         return [_value(found) for found in _VALUE.finditer(self.form)]
 
-    @cached_property
+    @_lazy
     def affirmed(self) -> tuple[str, list[int]]:
         """The question without its negations, and the places in it where they stood."""
         text, kept, places, end, length = self.exact, [], [], 0, 0
@@ -100,12 +128,12 @@ class Question:
                 places.append(length)
         return "".join(kept) + text[end:], places
 
-    @cached_property
+    @_lazy
     def asks(self) -> set[str]:
         """What it asks for: why, how, when, where or how much."""
         return set(phrasing.ASKED.findall(self.form))
 
-    @cached_property
+    @_lazy
     def content_words(self) -> dict[str, str]:
         """Each with its jieba tag."""
         plain = _VALUE.sub(" ", self.form) if self.values else self.form
@@ -117,14 +145,10 @@ class Question:
             and not phrasing.FUNCTION_CHARACTERS.issuperset(word)
         }
 
-    @cached_property
+    @_lazy
     def is_vague(self) -> bool:
         """Whether it says as little as 小区停电."""
         return sum(map(len, self.content_words)) <= 4
-
-    def might_reword(self, other: "Question") -> bool:
-        """A quick test that most pairs fail: the other has some of each of our content words."""
-        return not any(map(other.characters.keys().isdisjoint, self.content_words))
 
 
 def _value(found: re.Match[str]) -> tuple[str, str, str]:
