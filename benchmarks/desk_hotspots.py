@@ -1,5 +1,6 @@
 """Hot issues on a desk of a million tickets, which desk_scale.py leaves in --work. Linux only."""
 
+import datetime
 import resource
 import shutil
 import tempfile
@@ -10,7 +11,10 @@ from pathlib import Path
 from harness import arguments, best_seconds, show
 
 from gongdan import Desk
+from gongdan.desk.day_span import DaySpan
 from gongdan.desk.issue_ranking import rank_issues, write_issue_report
+
+LAST_DAY = datetime.date(2024, 10, 27)  # of those tickets
 
 
 def cpu_seconds(work: partial) -> float:
@@ -21,14 +25,14 @@ def cpu_seconds(work: partial) -> float:
 
 def main() -> None:
     parser = arguments(__doc__, [])
-    parser.add_argument("--period", default="latest_week", help="or all, which takes minutes")
+    parser.add_argument("--days", type=int, default=7, help="400 holds all, and takes minutes")
     given = parser.parse_args()
     work = given.work / "desk"
     with tempfile.TemporaryDirectory(dir=work) as folder:
         records = shutil.copy(work / "1000000.db", folder)
         with Desk(classifier=work / "model", corrections=records) as desk:
             issues = desk.hotspots
-            span = issues.spans()[given.period]
+            span = DaySpan.ending(LAST_DAY, given.days)
             job = desk, Path(folder), lambda **_: None, str(span)
             first, again = (cpu_seconds(partial(rank_issues, *job)) for _ in range(2))
             report = cpu_seconds(partial(write_issue_report, *job, "html", "zh"))
@@ -41,7 +45,6 @@ def main() -> None:
             calls = {
                 "periods": issues.spans,
                 "ranking": partial(issues.ranking, span),
-                "watch": issues.watch,
                 "tickets": partial(issues.tickets, top["id"], span),
                 "join": partial(issues.join, "小区楼下的烧烤店油烟太大"),
                 "rename": partial(issues.editor.rename, top["id"], "改名"),

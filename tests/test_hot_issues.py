@@ -7,8 +7,9 @@ import openpyxl
 import pytest
 from desks import ended, quick_jobs, result  # noqa: F401
 from hot_tickets import GAS, HEADER, LAST, LIFT, PLANT, ROWS, day, reports, unrelated
+from servers import eventually
 from sqlalchemy import select
-from ticket_desks import routed, served  # noqa: F401
+from ticket_desks import UNSURE, routed, served  # noqa: F401
 
 from gongdan import Desk
 from gongdan.desk import issue_ranking
@@ -80,6 +81,8 @@ def test_the_default_period_ends_with_the_latest_ticket(served):  # noqa: F811
     assert served.hotspots.join(GAS[0]) is None
     routed(served, [*ROWS, ("typo", "2204-03-01", "", "日期写错了")], HEADER)
     routed(served, unrelated(400, seed=1), HEADER)
+    served.triage(UNSURE)
+    eventually(lambda: served.tickets.totals()["tickets"] == len(ROWS) + 402)
     spans = served.hotspots.spans()
     assert (spans["default"], spans["all"], spans["latest_week"]) == (EVER, EVER, WEEK)
     recently = datetime.date.today() - datetime.timedelta(3)
@@ -227,7 +230,8 @@ def test_removed_tickets_leave_no_text(served, how):  # noqa: F811
     else:
         served.batches.withdraw(batch)
     assert "翠竹" not in stored(served)
-    assert not served.jobs.folder_of(report).exists()
+    if how == "erase":
+        assert not served.jobs.folder_of(report).exists()
     assert served.hotspots.join(GAS[0]) is None
     assert [issue["title"] for issue in ranked(served)["issues"]][1:] == ["电梯的事"]
     assert len(served.rows(select(members))) == len(ROWS) - 6

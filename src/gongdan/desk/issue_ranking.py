@@ -55,7 +55,10 @@ def write_issue_report(
         issue.title = edited.names.get(id_of(issue), issue.title)
     title = Message("issues.report_file").say(Language(language))
     path = folder / f"hotspots-{span.first}-{span.last}.{format}"
-    (found.write_report if format == "html" else found.write_workbook)(path, language)
+    if format == "html":
+        found.write_report(path, language, by_period=span.previous is not None)
+    else:
+        found.write_workbook(path, language)
     return {"file": path.name, "name": path.name.replace("hotspots", title)}
 
 

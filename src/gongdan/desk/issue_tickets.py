@@ -17,6 +17,7 @@ MOST_READ = 100_000  # tickets, unless a period and the one before it have more
 _READ_AT_ONCE = 5000
 
 _LISTED = tickets.c.state != WITHDRAWN
+_PASTED = tickets.c.batch.is_(None) & tickets.c.number.is_(None)
 _BY_TIME = tickets.c.time, tickets.c.serial
 LATEST_FIRST = tickets.c.time.desc(), tickets.c.serial.desc()
 
@@ -66,8 +67,11 @@ def day_of_earliest(desk: "Desk") -> datetime.date | None:
 
 
 def day_of_latest(desk: "Desk", last: datetime.date, skipped: int = 0) -> datetime.date | None:
-    """The day of the latest ticket up to `last`, once so many have been skipped."""
-    query = select(tickets.c.time).where(_LISTED, *DaySpan(EARLIEST, last).holding)
+    """The day of the latest ticket up to `last`, once so many have been skipped.
+
+    Pasted tickets do not count, or trying one text would make a desk's latest week an empty one.
+    """
+    query = select(tickets.c.time).where(_LISTED, ~_PASTED, *DaySpan(EARLIEST, last).holding)
     return _first_day(desk, query.order_by(*LATEST_FIRST).offset(skipped))
 
 

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from gongdan.desk.day_span import DaySpan
 from gongdan.desk.desk import Desk
-from gongdan.desk.hot_issues import HotIssues
 from gongdan.server import limits, shapes
 from gongdan.server.calls import Speaking, on
 from gongdan.server.job_routes import shown
@@ -47,8 +46,7 @@ class IssueSplit(shapes.Body):
 
 def routes(desk: Desk) -> APIRouter:
     """Everyone who sees the tickets may edit the issues. An edit answers with its `edit` number."""
-    api, issues = APIRouter(prefix="/hotspots"), HotIssues(desk)
-    editor = issues.editor
+    api, issues, editor = APIRouter(prefix="/hotspots"), desk.hotspots, desk.hotspots.editor
 
     @api.get("/periods")
     @on("quick")
