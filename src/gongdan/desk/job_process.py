@@ -37,6 +37,7 @@ def main() -> None:
         report(problem=error.message)
     except MemoryError:
         report(problem=Message("desk.job_out_of_memory"))
+    os._exit(0)  # all is closed, and freeing a large sheet's objects would keep the user waiting
 
 
 def _end_with_the_server(stdin: int) -> None:
