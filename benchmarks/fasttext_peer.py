@@ -16,7 +16,7 @@ def spaced(texts: list[str]) -> list[str]:
 
 
 class FastText:
-    def __init__(self, folder: Path, work: Path, autotune: bool = False) -> None:
+    def __init__(self, folder: Path, work: Path, autotune: bool = False, **more: Any) -> None:
         texts, labels = columns(folder / "train.csv", "text", "label")
         self.classes, targets = np.unique(labels, return_inverse=True)
         lines = [f"__label__{t} {text}\n" for t, text in zip(targets, spaced(texts), strict=True)]
@@ -28,7 +28,7 @@ class FastText:
         validation.write_text("".join(lines[:held_out]), encoding="utf-8")
         tuned = {"autotuneValidationFile": str(validation), "autotuneDuration": 300}
         settings = tuned if autotune else {"epoch": 25, "wordNgrams": 2, "lr": 0.5}
-        self.model = fasttext.train_supervised(str(train), verbose=0, **settings)
+        self.model = fasttext.train_supervised(str(train), verbose=0, **settings, **more)
 
     def predict(self, texts: list[str]) -> Any:
         return self.model.predict(spaced(texts))

@@ -1,6 +1,7 @@
 """What every benchmark shares: its arguments, the data files, timing and results kept on disk."""
 
 import argparse
+import compileall
 import csv
 import json
 import random
@@ -12,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import gongdan
+
 CLASSIFY_SETS = ["support-intents", "news-titles", "long-reviews"]
 SEARCH_SETS = ["disease-search", "bank-search", "fault-search"]
 PAIR_SETS = ["disease-pairs", "bank-pairs", "payment-pairs"]
@@ -21,7 +24,8 @@ _MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss >> 10)
 """
 
 
@@ -64,13 +68,23 @@ def best_seconds(job: Callable[[], object], repeats: int = 5) -> float:
     return min(times)
 
 
-def command(*words: object) -> dict[str, float]:
-    """Run gongdan, and return its seconds and peak megabytes (Linux)."""
-    line = [sys.executable, "-c", _MEASURE, *GONGDAN, *map(str, words)]
-    done = subprocess.run(line, capture_output=True)
+def timed(*line: object) -> dict[str, float]:
+    """Run a program, and return its seconds, processor seconds and peak megabytes (Linux)."""
+    done = subprocess.run([sys.executable, "-c", _MEASURE, *map(str, line)], capture_output=True)
     assert done.returncode == 0, done.stderr.decode("utf-8")
-    seconds, megabytes = done.stdout.split()
-    return {"seconds": float(seconds), "megabytes": int(megabytes)}
+    seconds, cpu, megabytes = done.stdout.split()
+    return {"seconds": float(seconds), "cpu_seconds": float(cpu), "megabytes": int(megabytes)}
+
+
+def compile_package() -> None:
+    """Write gongdan's bytecode, as installing it does, so that no command is timed without."""
+    compileall.compile_dir(Path(gongdan.__file__).parent, quiet=1)
+
+
+def command(*words: object) -> dict[str, float]:
+    """Run gongdan, and return its seconds and peak megabytes."""
+    measured = timed(*GONGDAN, *words)
+    return {name: measured[name] for name in ("seconds", "megabytes")}
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import sys
 import pytest
 import typer
 
-from gongdan.cli.app import app
+from gongdan.cli.app import program
 
 
 def command_paths(command, path=()):
@@ -19,7 +19,7 @@ def command_paths(command, path=()):
 
 
 def test_every_command_has_a_help_page(run):
-    for path in command_paths(typer.main.get_command(app)):
+    for path in command_paths(typer.main.get_command(program())):
         outcome = run(*path, "--help")
         assert outcome.code == 0 and outcome.out.startswith(" ".join(["Usage: gongdan", *path]))
 

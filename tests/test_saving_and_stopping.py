@@ -131,10 +131,10 @@ def test_a_full_disk_gives_a_message_and_leaves_nothing(tmp_path, name):
     code = """if True:
         import os, resource, sys
         from gongdan.bundle import Bundle
-        from gongdan.cli.app import app, main
+        from gongdan.cli.app import main, program
         from gongdan.tables.writer import write_table
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-        @app.command()
+        @program().command()
         def fill(path: str):
             if path.endswith("model"):
                 Bundle("classifier", {"classifier.json": bytes(50_000)}).save(path)
@@ -163,10 +163,10 @@ def test_a_full_database_gives_a_message_and_changes_nothing(tmp_path):
 def test_a_signal_cleans_up(tmp_path, name):
     code = """if True:
         import pathlib, signal, sys, time
-        from gongdan.cli.app import app, main
+        from gongdan.cli.app import main, program
         from gongdan.files import written_aside
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        @app.command()
+        @program().command()
         def slow(path: pathlib.Path):
             with written_aside(path) as draft:
                 draft.touch()

@@ -1,5 +1,7 @@
 """The `gongdan` program: its commands, and the one place where errors become messages."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -7,54 +9,50 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 
 import typer
 
-from gongdan.cli import (
-    accounts,
-    ask,
-    attention,
-    audit,
-    backup,
-    case_files,
-    case_fit,
-    classify,
-    compare,
-    dedupe,
-    demo,
-    evaluate,
-    history,
-    hotspots,
-    match,
-    pick,
-    search,
-    serve,
-    study,
-    train,
-)
 from gongdan.cli.output import say
 from gongdan.cli.usage import run
-from gongdan.errors import GongdanError, OutputError
+from gongdan.errors import GongdanError
 from gongdan.files import described
 from gongdan.messages import Message
 
-app = typer.Typer(
-    help=say("cli.program"),
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+# The modules with an `app` of commands, in the order of the help page, and those with `cases` ones.
+_MODULES = (
+    *("demo", "serve", "train", "pick", "classify", "evaluate", "audit", "search", "ask", "match"),
+    *("dedupe", "hotspots", "compare", "attention", "history", "accounts", "backup"),
 )
-for module in (
-    *(demo, serve, train, pick, classify, evaluate, audit, search, ask, match, dedupe, hotspots),
-    *(compare, attention, history, accounts, backup),
-):
-    app.add_typer(module.app)
-cases_app = typer.Typer(help=say("cli.cases"), no_args_is_help=True)
-for module in (case_files, history, case_fit):
-    cases_app.add_typer(module.cases_app)
-app.add_typer(cases_app, name="cases")
-app.add_typer(study.app, name="study")
+_CASES_MODULES = ("case_files", "history", "case_fit")
+
+
+@cache
+def program(command: str | None = None) -> typer.Typer:
+    """Every command, or only the module that is named after `command`, which starts sooner."""
+    app = typer.Typer(
+        help=say("cli.program"),
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [command] if command else _MODULES:
+        app.add_typer(import_module(f"gongdan.cli.{name}").app)
+    if not command:
+        cases = typer.Typer(help=say("cli.cases"), no_args_is_help=True)
+        for name in _CASES_MODULES:
+            cases.add_typer(import_module(f"gongdan.cli.{name}").cases_app)
+        app.add_typer(cases, name="cases")
+        app.add_typer(import_module("gongdan.cli.study").app, name="study")
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    if name != "app":
+        raise AttributeError(name)
+    return program()
 
 
 class _TerminalWording(logging.Formatter):
@@ -91,8 +89,16 @@ def _stopping_like_ctrl_c() -> Iterator[None]:
         sys.exit(128 + received[0])
 
 
+def _collect_garbage_seldom() -> None:
+    """Searching modules and rows for cycles, at exit too, takes a third of a small job's time."""
+    gc.set_threshold(200_000, 5, 10)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run one command, and exit with its status."""
+    if arguments is None:  # the process is ours
+        _collect_garbage_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -102,10 +108,8 @@ def main(arguments: list[str] | None = None) -> None:
     log.setLevel(logging.INFO)
     try:
         with _stopping_like_ctrl_c():
-            status = run(app, arguments)
-    except OutputError as error:
-        # A half-written workbook would add a traceback as it is collected.
-        cause, sys.unraisablehook = error.message, lambda _: None
+            first = next(iter(sys.argv[1:] if arguments is None else arguments), None)
+            status = run(program(first) if first in _MODULES else program(), arguments)
     except GongdanError as error:
         cause = error.message
     except OSError as error:

@@ -1,3 +1,8 @@
+"""The `demo` command."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -9,70 +14,113 @@ from gongdan.cli.case_files import add
 from gongdan.cli.classify import classify
 from gongdan.cli.dedupe import dedupe
 from gongdan.cli.evaluate import evaluate
+from gongdan.cli.output import say
 from gongdan.cli.search import search
 from gongdan.cli.serve import serve
 from gongdan.cli.train import train
+from gongdan.errors import OutputError
 
 _SAMPLES = Path(__file__).parents[1] / "samples"
-
+_FAULT = "发动机冒黑烟"
+_REHEARSAL = "import sys, gongdan.cli.demo as demo; demo._rehearse(sys.argv[1])"
 
 app = Typer()
 
 
-@app.command()
+@app.command(help=say("cli_demo.help"))
 def demo(
     output: Annotated[
-        Path | None, Option("--output", "-o", help="A new folder.", show_default="gongdan-demo")
+        Path | None,
+        Option("--output", "-o", help=say("cli_demo.output"), show_default="gongdan-demo"),
     ] = None,
-    serve_page: Annotated[
-        bool, Option("--serve", "--open", help="Then open the desk's page on the samples.")
-    ] = False,
+    serve_page: Annotated[bool, Option("--serve", "--open", help=say("cli_demo.serve"))] = False,
     port: options.Port = 0,
 ) -> None:
     """Run every job on small invented samples, with no network."""
-    import shutil
+    folder = _with_samples(_new_folder(output))
+    print(say("cli_demo.invented"))
+    with _compiling_ahead() as wait:
+        _classify_tickets(folder)
+        wait()
+    _use_cases(folder)
+    if not serve_page:
+        return print("\n" + say("cli_demo.try_page"))
+    _heading(say("cli_demo.desk", path=folder / "today.csv"))
+    for sample in ("faults.csv", "farming.csv", "power.csv"):
+        add(desk := str(folder / "desk.db"), folder / sample)
+    return serve(classifier=folder / "classifier", cases=desk, port=port, open_page=True)
 
-    folder = _new_folder(output)
-    shutil.copytree(_SAMPLES, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
-    print("The samples are invented and model-written. Their scores say nothing about real data.")
 
-    print("\n== Classify tickets")
+def _classify_tickets(folder: Path) -> None:
+    _heading(say("cli_demo.classify"))
     model = folder / "classifier"
     train(folder / "history.csv", model, precision=0.9, always_review=["触电,冒烟"])
     classify(model, folder / "today.csv", folder / "routed.xlsx")
     evaluate(model, folder / "checked.csv", folder / "report.html")
 
-    print("\n== Find past faults like 发动机冒黑烟")
-    add(str(folder / "faults.db"), folder / "faults.csv")
-    search(str(folder / "faults.db"), "发动机冒黑烟", k=3)
 
-    print("\n== Answer repeated questions")
-    add(str(folder / "farming.db"), folder / "farming.csv")
+def _use_cases(folder: Path) -> None:
+    faults, farming = str(folder / "faults.db"), str(folder / "farming.db")
+    _heading(say("cli_demo.search", text=_FAULT))
+    add(faults, folder / "faults.csv")
+    search(faults, _FAULT, k=3)
+
+    _heading(say("cli_demo.ask"))
+    add(farming, folder / "farming.csv")
     for question in ("请问五味子黑斑病如何防治？", "五味子果腐病怎么防治"):
         print(f"> {question}")
-        ask(str(folder / "farming.db"), question)
-    ask(
-        str(folder / "farming.db"),
-        queries=folder / "questions.csv",
-        output=folder / "answered.xlsx",
-    )
+        ask(farming, question)
+    ask(farming, queries=folder / "questions.csv", output=folder / "answered.xlsx")
     dedupe(folder / "questions.csv", folder / "repeats.xlsx")
 
-    if not serve_page:
-        return print("\nTo try the web page, run: gongdan demo --serve")
-    print(f"\n== The desk. Try uploading {folder / 'today.csv'}")
-    for sample in ("faults.csv", "farming.csv", "power.csv"):
-        add(desk := str(folder / "desk.db"), folder / sample)
-    return serve(classifier=model, cases=desk, port=port, open_page=True)
+
+def _heading(text: str) -> None:
+    print(f"\n== {text}", flush=True)
+
+
+@contextmanager
+def _compiling_ahead() -> Iterator[Callable[[], object]]:
+    """On a first run, another core compiles what `_use_cases` needs. Yields a wait for it."""
+    import subprocess
+    import tempfile
+
+    from gongdan.index.top_k import search_segment
+    from gongdan.kernels.compiler import is_compiled
+    from gongdan.parallel import CORES
+
+    if first_run := not is_compiled(search_segment):
+        print(say("cli_demo.first_run"), flush=True)
+    if not first_run or CORES < 2:
+        yield lambda: None
+        return
+    quiet = subprocess.DEVNULL  # if it fails, this process compiles for itself
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        line = [sys.executable, "-P", "-c", _REHEARSAL, scratch]
+        with subprocess.Popen(line, stdin=quiet, stdout=quiet, stderr=quiet) as child:
+            try:
+                yield child.wait
+            finally:
+                child.kill()
+
+
+def _rehearse(scratch: str) -> None:
+    import gc
+
+    gc.disable()
+    _use_cases(_with_samples(Path(scratch)))
+
+
+def _with_samples(folder: Path) -> Path:
+    import shutil
+
+    return shutil.copytree(_SAMPLES, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
 
 
 def _new_folder(asked: Path | None) -> Path:
     """An earlier demo's folder may hold the user's edits by now, so it is never reused."""
-    from gongdan.errors import OutputError
-
     if asked:
         if asked.exists() and (not asked.is_dir() or any(asked.iterdir())):
-            raise OutputError(f"{asked} is already in use. Choose a new or empty folder.")
+            raise OutputError("cli_demo.in_use", path=asked)
         return asked
     folder, number = Path("gongdan-demo"), 1
     while folder.exists():

@@ -5,6 +5,7 @@ helper or a constant in another file has changed, and it fails where no folder c
 """
 
 import hashlib
+import io
 import os
 import pickle
 import stat
@@ -12,7 +13,7 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -21,12 +22,15 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
+from llvmlite.binding import add_symbol, address_of_symbol
 from numba.core import caching, compiler, config, serialize
+from numba.core.runtime import _nrt_python
 from numba.misc.appdirs import AppDirs
 
 _DAY = 24 * 3600
 _UNUSED_FOR = 60 * _DAY
 _SUFFIX = ".kernel"
+_LAYOUT = 2  # of a kernel's file
 
 
 class KernelCache(caching.NullCache):
@@ -37,7 +41,6 @@ class KernelCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The kernel as compiled for these argument types, or None."""
-        context.refresh()
         name = self._file_name(signature, context.codegen())
         for folder in _folders():
             with suppress(Exception):  # absent, or damaged in any way
@@ -45,7 +48,8 @@ class KernelCache(caching.NullCache):
                 content = path.read_bytes()
                 if hashlib.sha256(content[32:]).digest() == content[:32]:
                     _mark_used(path)
-                    parts = pickle.loads(content[32:])
+                    symbols, parts = _KernelUnpickler(io.BytesIO(content[32:])).load()
+                    _provide(symbols, context)
                     return compiler.CompileResult._rebuild(context, *parts)
         return None
 
@@ -54,7 +58,7 @@ class KernelCache(caching.NullCache):
         if result.lifted or result.library.has_dynamic_globals:
             return  # it holds addresses of this process
         name = self._file_name(signature, result.codegen)
-        content = serialize.dumps(result._reduce())
+        content = serialize.dumps((_outside_symbols(result.library), result._reduce()))
         for folder in _folders():
             draft = folder / f"{uuid.uuid4().hex}{_SUFFIX}"
             try:
@@ -68,17 +72,53 @@ class KernelCache(caching.NullCache):
             _remove_unused(folder)
             return
 
+    def has_any(self) -> bool:
+        """Whether today's code is kept for any argument types."""
+        pattern = f"{self._stem(self._dispatcher.targetctx.codegen())}-*{_SUFFIX}"
+        return any(any(folder.glob(pattern)) for folder in _folders())
+
     def _file_name(self, signature: Any, codegen: Any) -> str:
+        arguments = _digest(_argument_types(getattr(signature, "args", signature)))
+        return f"{self._stem(codegen)}-{arguments}{_SUFFIX}"
+
+    def _stem(self, codegen: Any) -> str:
         function = self._dispatcher.py_func
         tools = (sys.version, numba.__version__, llvmlite.__version__, np.__version__)
         settings = [getattr(config, name, None) for name in ("BOUNDSCHECK", "OPT")]
         parts = [
-            repr((tools, settings, codegen.magic_tuple())),
-            *_argument_types(getattr(signature, "args", signature)),
+            repr((_LAYOUT, tools, settings, codegen.magic_tuple())),
             *_Ingredients(function.__module__).of(self._dispatcher),
         ]
-        digest = hashlib.sha256("\n".join(parts).encode("utf-8", "backslashreplace")).hexdigest()
-        return f"{function.__name__}-{digest[:32]}{_SUFFIX}"
+        return f"{function.__name__}-{_digest(parts)}"
+
+
+class _KernelUnpickler(pickle.Unpickler):
+    """Does not import the parts of numba that a kernel was made with: machine code needs none."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        if (module, name) != ("numba.core.environment", "_rebuild_env"):
+            return found
+        return lambda home, *rest: found(home if home in sys.modules else "numba", *rest)
+
+
+def _digest(parts: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(parts).encode("utf-8", "backslashreplace")).hexdigest()[:20]
+
+
+def _outside_symbols(library: Any) -> list[str]:
+    """What the machine code calls or reads, and does not hold itself."""
+    module = library._final_module
+    values = (*module.functions, *module.global_variables)
+    return [v.name for v in values if v.is_declaration and not v.name.startswith("llvm.")]
+
+
+def _provide(symbols: list[str], context: Any) -> None:
+    """numba would load its whole compiler and SciPy here, which takes a quarter of a second."""
+    for name, address in _nrt_python.c_helpers.items():
+        add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+    if not all(map(address_of_symbol, symbols)):
+        context.refresh()
 
 
 def _argument_types(types: Any) -> Iterator[str]:

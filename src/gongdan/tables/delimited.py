@@ -12,8 +12,6 @@ from itertools import islice, repeat
 from pathlib import Path
 from typing import Literal
 
-from charset_normalizer import from_bytes
-
 from gongdan.errors import InputError
 from gongdan.tables.cells import Cell, Record
 from gongdan.tables.header import named_columns
@@ -76,6 +74,8 @@ def _encoding(sample: bytes, path: Path, given: str | None) -> str:
         except (LookupError, ValueError) as error:
             raise InputError("tables.unknown_encoding", encoding=given) from error
         return codecs.lookup(given).name
+    from charset_normalizer import from_bytes  # only text files need it
+
     best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10).best()
     if best is None or 10 * sample.count(b"\0") * (best.encoding != "utf_16") > len(sample):
         raise InputError("tables.not_text", path=path)
