@@ -127,6 +127,7 @@ def test_filters_take_part_of_a_value_and_marks_show(client):
     assert found(containing={"区县": "西"}) == [[("A/2", None)], []]
     post(client, "/marks", query="停电", case_id="A/2", right=False)
     assert found(k=1) == [[("A/1", None)], [("A/2", False)]]
+    assert post(client, "/cases/details", id="A/2", query="停电！")["mark"] is False
     post(client, "/marks", query="停电", case_id="A/2", right=None)
     assert found()[1] == []
     far = "珠穆朗玛峰的海拔高度"

@@ -39,13 +39,18 @@ class CaseEditor:
             return case
         raise NotFoundError("cases.no_case", id=case_id)
 
-    def details(self, case_id: str) -> dict[str, Any]:
-        """A case with its answer `masked`, whether that is `approved`, and its `wordings`."""
+    def details(self, case_id: str, query: str = "") -> dict[str, Any]:
+        """A case, and what goes with it.
+
+        That is its answer `masked`, whether it is `approved` as it is, how many `wordings` share
+        it, and the case's `mark` for `query`.
+        """
         case, base = self.get(case_id), self._desk.base
         return versioned(case) | {
             "masked": without_personal_details(case.answer),
             "approved": base.is_approved(case),
             "wordings": joint_edits.count_wordings(base, case.answer),
+            "mark": next((right for one, right in self._marked(query) if one == case), None),
         }
 
     def browse(
@@ -61,9 +66,11 @@ class CaseEditor:
         """The closest `cases`, and apart from them those `rejected` by a mark for this text."""
         hits = self._desk.base.search(text, k, where=self._where(where, containing), weak=weak)
         listed = [hit for hit in hits if hit.mark is not False]
+        # A search ranks these last, where nobody could find them to take the mark back.
+        rejected = [case for case, right in self._marked(text) if not right]
         return {
             "cases": [hit.as_dict() | {"version": hit.case.version} for hit in listed],
-            "rejected": [versioned(case) | {"mark": False} for case in self._marked_wrong(text)],
+            "rejected": [versioned(case) | {"mark": False} for case in rejected],
         }
 
     def add(self, cases: Sequence[Case]) -> dict[str, Any]:
@@ -118,8 +125,8 @@ class CaseEditor:
                 values += dict(self._desk.base.column_values(column, part, _EVERY_VALUE))
         return allowed
 
-    def _marked_wrong(self, query: str) -> list[Case]:
-        """A search ranks these last, where nobody could find them to take the mark back."""
+    def _marked(self, query: str) -> list[tuple[Case, bool]]:
+        """The cases with a mark for this query. Rewriting a case's text voids its marks."""
         notes, start = schema.notes.c, f"{text_key(query)} "
         own = select(notes.key).where(notes.kind == schema.MARK, notes.key.startswith(start))
         with self._desk.base.database.reading() as reader:
@@ -127,10 +134,11 @@ class CaseEditor:
                 return []
             keys = reader.connection.execute(own).scalars().all()
             marks = reader.journal.stored(schema.MARK, keys).values()
-            wrong = {mark["case_id"]: mark["text"] for mark in marks if not mark["right"]}
-            return [
-                c for c in editing.stored_cases(reader, wrong).values() if c.text == wrong[c.id]
-            ]
+            cases = editing.stored_cases(reader, [mark["case_id"] for mark in marks])
+        paired = [(cases.get(mark["case_id"]), mark) for mark in marks]
+        return [
+            (case, mark["right"]) for case, mark in paired if case and case.text == mark["text"]
+        ]
 
 
 def _with_text(case: Case) -> Case:

@@ -155,6 +155,5 @@ def _for_operator(reply: Reply) -> dict[str, Any]:
     rivals = reply.suggestions if reply.reason == CONFLICT else []
     return reply.as_dict() | {
         "message": reply.message,
-        "mark": reply.hit.mark if reply.hit else None,
         "conflict": [versioned(hit.case) for hit in rivals],
     }

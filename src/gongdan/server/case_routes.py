@@ -50,6 +50,10 @@ class OneCase(shapes.Body):
     id: shapes.Name
 
 
+class Details(OneCase):
+    query: shapes.Text = ""
+
+
 class Approval(OneCase):
     approved: bool = True
 
@@ -113,9 +117,9 @@ def _reading(desk: Desk) -> APIRouter:
 
     @api.post("/details")
     @on("quick")
-    def case_details(body: OneCase) -> dict[str, Any]:
+    def case_details(body: Details) -> dict[str, Any]:
         """A case, its answer `masked`, whether it is `approved`, and how many cases share it."""
-        return editor.details(body.id)
+        return editor.details(body.id, body.query)
 
     @api.get("/{case_id:path}", response_model=shapes.VersionedCase)
     @on("quick")

@@ -80,16 +80,16 @@ export function copyButton(text, kind = "") {
 }
 
 /** A reply that was answered. `redraw` asks again; without it, the part keeps itself up to date. */
-export function replyPart(query, reply, redraw) {
+export function replyPart(query, reply, redraw, ...actions) {
   const [answer, privacy] = [h("p.text.answer", reply.answer || reply.matched), h("div.stack")];
   const marks = markButtons(query, reply.case_id, redraw);
-  showMark(marks, reply.mark);
 
-  async function showPrivacy() {
-    const { id, answer: stored, masked, approved } = await api("cases/details", { id: reply.case_id });
+  async function showDetails() {
+    const { id, answer: stored, masked, approved, mark } = await api("cases/details", { id: reply.case_id, query });
+    showMark(marks, mark);
     if (stored === masked) return;
     const message = approved ? say("page_cases.masked_again") : say("page_cases.approved");
-    const toggle = () => change("cases/approve", { id, approved: !approved }, message, showPrivacy);
+    const toggle = () => change("cases/approve", { id, approved: !approved }, message, showDetails);
     fill(answer, approved ? stored : masked);
     fill(privacy, approved
       ? h("div.notice.row", h("span.grow", say("page_cases.given_as_it_is")), button("", say("page_cases.mask_again"), toggle))
@@ -97,8 +97,8 @@ export function replyPart(query, reply, redraw) {
         h("div.stack", h("p.text", stored), h("div.row", h("span.soft.grow", say("page_cases.approve_hint")), button("", say("page_cases.approve"), toggle)))));
   }
 
-  showPrivacy();
+  showDetails();
   return h("section.card.stack", { id: "reply" }, h("h2", say("page_cases.stored_answer")), answer, privacy,
     h("p.soft.text", say("page_cases.taken_from", { id: reply.case_id, text: reply.matched })),
-    h("div.row", copyButton(() => answer.textContent), h("span.row.actions", marks)));
+    h("div.row", copyButton(() => answer.textContent), h("span.row.actions", marks, actions)));
 }

@@ -1,5 +1,6 @@
 // Asking, how far the answers can be trusted, and the questions that got no answer.
 import { api, desk, refreshStatus } from "../api.js";
+import { editCase } from "../case_editing.js";
 import { replyPart } from "../case_parts.js";
 import { button, drafted, dropDrafts, fill, form, h, heading, isComposing, latestOnly, pager, select, submit } from "../dom.js";
 import { draftKey, groupsWithDrafts, waitingPart } from "../question_parts.js";
@@ -33,7 +34,8 @@ export default function questionsView() {
   const showReply = latestOnly((remember) => asked && api("questions/look-up", { text: asked, precision, remember }), (reply, _, settled) => {
     if (settled && !reply?.answered) [asked, reply] = ["", null]; // it was dismissed, or stored in other words
     above = reply?.waits ? asked : "";
-    if (!reply || reply.answered) return fill(outcome, reply && replyPart(asked, reply, () => ask(asked)));
+    if (!reply) return fill(outcome);
+    if (reply.answered) return fill(outcome, replyPart(asked, reply, () => ask(asked), button("quiet", say("page_cases.edit"), () => editCase(reply.case_id, redraw))));
     fill(outcome, h("section.card", h("h2", say("page_cases.not_answered", { reason: reply.message })), reply.waits && waitingPart({ questions: [{ text: asked }], reply }, redraw, true)));
   });
 
