@@ -129,7 +129,7 @@ def test_filters_take_part_of_a_value_and_marks_show(client):
     assert found(k=1) == [[("A/1", None)], [("A/2", False)]]
     assert post(client, "/cases/details", id="A/2", query="停电！")["mark"] is False
     post(client, "/marks", query="停电", case_id="A/2", right=None)
-    assert found()[1] == []
+    assert (found()[1], found(text="？？")) == ([], [[], []])
     far = "珠穆朗玛峰的海拔高度"
     assert (found(text=far)[0], bool(found(text=far, weak=True)[0])) == ([], True)
 

@@ -15,7 +15,7 @@ from gongdan.store import schema
 from gongdan.store.case import MAX_ID_CHARACTERS, Case
 from gongdan.store.journal import QUESTION
 from gongdan.store.transaction import Reader, Writer
-from gongdan.text.identity import text_key
+from gongdan.text.identity import text_key, text_keys
 
 Versions = Mapping[str, str | None]  # by id: the version that was shown, or None for any
 
@@ -100,7 +100,7 @@ def merge_cases(
         )
         entries = editing.put_cases(writer, {keep: kept} | dict.fromkeys(cases), store._encode)
         if kept.answer:
-            asked = [text_key(case.text) for case in (kept, *cases.values())]
+            asked = text_keys([case.text for case in (kept, *cases.values())])
             entries += writer.journal.put(QUESTION, dict.fromkeys(asked))
         return writer.journal.record("merge", entries, len(versions))
 

@@ -12,7 +12,7 @@ from gongdan.cases.tidying import CONFLICT
 from gongdan.desk.case_editor import versioned
 from gongdan.desk.jobs import DONE, Job, Report
 from gongdan.store.case import Case, storable
-from gongdan.text.identity import text_key
+from gongdan.text.identity import text_keys
 
 if TYPE_CHECKING:
     from gongdan.desk.desk import Desk
@@ -46,7 +46,7 @@ class CaseAudit:
         left = []
         for kind, texts in found:
             present = [stored[case_id] for case_id in texts if case_id in stored]
-            cases = [case for case in present if text_key(case.text) == texts[case.id]]
+            cases = [case for case in present if _text_digest(case) == texts[case.id]]
             differing = {case.answer if kind == CONFLICT else case.id for case in cases}
             if len(differing) > 1 and _note_key(cases) not in kept:
                 left.append((kind, cases))
@@ -82,11 +82,15 @@ class CaseAudit:
 def find_groups(desk: "Desk", folder: Path, report: Report) -> dict[str, Any]:
     """The job. It keeps only ids and digests, so that erasing a case leaves no text behind."""
     groups = [
-        (group.kind, {case.id: text_key(case.text) for case in group.cases[:MOST_IN_A_GROUP]})
+        (group.kind, {case.id: _text_digest(case) for case in group.cases[:MOST_IN_A_GROUP]})
         for group in desk.base.audit()
     ]
     (folder / _GROUPS_FILE).write_text(json.dumps(groups), "ascii")
     return {"groups": len(groups)}
+
+
+def _text_digest(case: Case) -> str:
+    return text_keys([case.text])[0]
 
 
 def _storable(versions: Mapping[str, str]) -> dict[str, str]:

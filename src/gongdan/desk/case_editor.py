@@ -11,7 +11,7 @@ from gongdan.cases.privacy import without_personal_details
 from gongdan.errors import InputError, NotFoundError
 from gongdan.store import schema
 from gongdan.store.case import Case, storable
-from gongdan.text.identity import text_key
+from gongdan.text.identity import text_keys
 
 if TYPE_CHECKING:
     from gongdan.desk.desk import Desk
@@ -100,7 +100,7 @@ class CaseEditor:
         elif all_wordings:
             changes = joint_edits.update_wordings(base, case, version)
         else:
-            changes = base.add(case) if version is None else base.update(case, expected=version)
+            changes = base.add([case]) if version is None else base.update(case, expected=version)
         return {"ids": [case_id], **asdict(changes)}
 
     def remove(self, ids: Sequence[str], versions: Mapping[str, str]) -> dict[str, Any]:
@@ -127,7 +127,7 @@ class CaseEditor:
 
     def _marked(self, query: str) -> list[tuple[Case, bool]]:
         """The cases with a mark for this query. Rewriting a case's text voids its marks."""
-        notes, start = schema.notes.c, f"{text_key(query)} "
+        notes, start = schema.notes.c, f"{text_keys([query])[0]} "
         own = select(notes.key).where(notes.kind == schema.MARK, notes.key.startswith(start))
         with self._desk.base.database.reading() as reader:
             if not reader.journal.notes(schema.MARK, limit=1):

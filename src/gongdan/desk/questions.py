@@ -11,7 +11,7 @@ from gongdan.cases.case_base import checked_query
 from gongdan.cases.joint_edits import answer_together
 from gongdan.cases.replies import Reply
 from gongdan.cases.results import Hit
-from gongdan.desk.case_editor import CaseEditor, versioned
+from gongdan.desk.case_editor import versioned
 from gongdan.desk.feedback import Feedback
 from gongdan.errors import InputError
 from gongdan.store.case import Case, storable
@@ -106,7 +106,7 @@ class QuestionQueue:
         self, questions: Sequence[str], case_id: str, instead_of: str | None = None
     ) -> dict[str, Any]:
         """Store the questions as further wordings of a case's answer, as `answer` does."""
-        case = CaseEditor(self._desk).get(case_id)
+        case = self._desk.case_editor.get(case_id)
         cases = [Case(text, case.answer, fields=case.fields) for text in questions]
         return self._store(questions, cases, instead_of)
 

@@ -7,14 +7,13 @@ from fastapi import APIRouter, Response
 
 from gongdan.cases.case_base import checked_query
 from gongdan.desk.desk import Desk
-from gongdan.desk.questions import QuestionQueue
 from gongdan.server import shapes
 from gongdan.server.calls import Speaking, as_json, pool_for, run
 
 
 def routes(desk: Desk) -> APIRouter:
     """These store nothing but what waits for a person."""
-    api, queue = APIRouter(), QuestionQueue(desk)
+    api = APIRouter()
 
     def decided(texts: list[str]) -> list[dict[str, Any]]:
         return desk.classifier.classify(texts).as_dicts()
@@ -54,13 +53,13 @@ def routes(desk: Desk) -> APIRouter:
         """The stored answer to a question that was asked before."""
         texts = [checked_query(body.text)]
         given = texts, body.where, body.remember, body.precision
-        (reply,) = await run(pool_for(*texts), queue.ask, *given)
+        (reply,) = await run(pool_for(*texts), desk.ask, *given)
         return as_json(reply, language)
 
     @api.post("/ask/batch", response_model=list[shapes.Reply])
     async def ask_batch(body: shapes.Asks, language: Speaking) -> Response:
         given = body.texts, body.where, body.remember, body.precision
-        return as_json(await run(pool_for(*body.texts), queue.ask, *given), language)
+        return as_json(await run(pool_for(*body.texts), desk.ask, *given), language)
 
     @api.post("/match", response_model=shapes.Match)
     async def match(body: shapes.Pair) -> Response:

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Depends, Path, Query
 from pydantic import Field
 
 from gongdan.desk.accounts import ADMIN, Caller
-from gongdan.desk.case_audit import MOST_IN_A_GROUP, CaseAudit
-from gongdan.desk.case_editor import CaseEditor, versioned
+from gongdan.desk.case_audit import MOST_IN_A_GROUP
+from gongdan.desk.case_editor import versioned
 from gongdan.desk.desk import Desk
 from gongdan.errors import ForbiddenError
 from gongdan.server import shapes
@@ -88,7 +88,7 @@ def routes(desk: Desk) -> APIRouter:
 
 
 def _reading(desk: Desk) -> APIRouter:
-    api, editor = APIRouter(prefix="/cases"), CaseEditor(desk)
+    api, editor = APIRouter(prefix="/cases"), desk.case_editor
 
     @api.get("", response_model=shapes.CasePage)
     @on("quick")
@@ -130,7 +130,7 @@ def _reading(desk: Desk) -> APIRouter:
 
 
 def _editing(desk: Desk) -> APIRouter:
-    api, editor = APIRouter(prefix="/cases", route_class=EditingRoute), CaseEditor(desk)
+    api, editor = APIRouter(prefix="/cases", route_class=EditingRoute), desk.case_editor
 
     @api.post("", response_model=shapes.Stored, responses=CONFLICT)
     @on("write")
@@ -182,7 +182,7 @@ def _editing(desk: Desk) -> APIRouter:
 
 
 def _audit(desk: Desk) -> APIRouter:
-    api, audit = APIRouter(prefix="/audit"), CaseAudit(desk)
+    api, audit = APIRouter(prefix="/audit"), desk.audit
 
     @api.post("")
     @on("quick")

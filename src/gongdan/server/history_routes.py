@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from gongdan.desk.change_log import ChangeLog, Records
+from gongdan.desk.change_log import Records
 from gongdan.desk.desk import Desk
 from gongdan.server import shapes
 from gongdan.server.calls import Who, on
@@ -17,7 +17,7 @@ Of = Annotated[
 
 def routes(desk: Desk) -> APIRouter:
     """The history is everyone's to read."""
-    api, log = APIRouter(), ChangeLog(desk)
+    api, log = APIRouter(), desk.history
 
     @api.get("/history")
     @on("quick")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from gongdan.desk.desk import Desk
-from gongdan.desk.questions import MOST_TOGETHER, QuestionQueue
+from gongdan.desk.questions import MOST_TOGETHER
 from gongdan.server import shapes
 from gongdan.server.calls import on
 from gongdan.server.edit_conflicts import CONFLICT, EditingRoute
@@ -40,7 +40,7 @@ class Filing(Settling):
 
 def routes(desk: Desk) -> APIRouter:
     """What a Q&A operator does."""
-    api, queue = APIRouter(route_class=EditingRoute), QuestionQueue(desk)
+    api, queue = APIRouter(route_class=EditingRoute), desk.questions
 
     @api.post("/marks", response_model=shapes.Changed)
     @on("write")

@@ -39,7 +39,7 @@ export function casePart(found, ...actions) {
     folded("p.text.problem", found.text, (text) => highlighted(text, found.phrases)),
     fields.filter((field) => !isShort(field)).map(([name, value]) => fieldLine(name, folded("p.text", value))),
     found.answer && folded("p.text.answer", found.answer),
-    h("div.row", h("span.soft.text", found.id), fields.filter(isShort).map(([name, value]) => h("span.tag", `${name}: ${value}`)), h("span.row.actions", actions)));
+    h("div.row", h("span.soft.text", found.id), fields.filter(isShort).map(([name, value]) => h("span.tag", `${name}: ${value}`)), h("span.row.at-end", actions)));
   showMark(part.querySelectorAll("[data-right]"), found.mark);
   return part;
 }
@@ -100,5 +100,5 @@ export function replyPart(query, reply, redraw, ...actions) {
   showDetails();
   return h("section.card.stack", { id: "reply" }, h("h2", say("page_cases.stored_answer")), answer, privacy,
     h("p.soft.text", say("page_cases.taken_from", { id: reply.case_id, text: reply.matched })),
-    h("div.row", copyButton(() => answer.textContent), h("span.row.actions", marks, actions)));
+    h("div.row", copyButton(() => answer.textContent), h("span.row.at-end", marks, actions)));
 }

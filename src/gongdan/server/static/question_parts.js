@@ -103,7 +103,7 @@ export function waitingPart({ questions, reply }, redraw, fresh = false) {
     form("form.stack", save, writable && box, source,
       writable && isLong && h("details", { open: wording.value !== text }, h("summary.soft", say("page_cases.reword")), labelled(say("page_cases.reword_hint"), wording)),
       h("div.row", writable && [submit(say("page_cases.save_answer"), ""), button("quiet", say("page_cases.draft"), () => draft(true)), copyButton(() => box.value, "quiet")],
-        h("span.row.actions", button("quiet", say("page_cases.dismiss"), dismiss)))));
+        h("span.row.at-end", button("quiet", say("page_cases.dismiss"), dismiss)))));
 }
 
 function offeredPart(reply, key, file, redraw) {

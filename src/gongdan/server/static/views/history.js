@@ -81,7 +81,7 @@ export default function historyView() {
     return h(undone_by ? "article.item.undone" : "article.item",
       h("div.row", h("span.tag", `#${number}`), h("b", actionText(action)), count > 1 && h("span", say("page_history.count", { count })),
         h("span.soft", [who, when(time)].filter(Boolean).join(" · ")),
-        h("span.row.actions", removed && isAdmin() && button("quiet", say("page_cases.erase"), () => eraseCase(removed, show)),
+        h("span.row.at-end", removed && isAdmin() && button("quiet", say("page_cases.erase"), () => eraseCase(removed, show)),
           undone_by ? h("span.tag.warn", say("page_history.undone_by", { undone_by })) : earlier.length ? undoButton(change) : h("span.soft", say("page_history.final")))),
       shown.map((entry) => KINDS[entry.kind](entry)),
       earlier.length > 2 && count > shown.length && h("p.soft", say("page_history.and_more", { n: count - shown.length })));
