@@ -51,11 +51,12 @@ class Neighbours:
 
 def _term_sets(texts: Sequence[str]) -> tuple[csr_array, np.ndarray]:
     """Which terms each text has, and each term's key. Chunks keep the 64-bit keys few."""
-    distinct, numbers, lengths = [], [], []
+    distinct, numbers, lengths, known = [], [], [], 0
     for start in range(0, max(len(texts), 1), _CHUNK):
         keys, starts = terms_of(texts[start : start + _CHUNK])
         own, numbered = number_keys(keys)
-        numbers.append(numbered + np.int32(sum(map(len, distinct))))
+        numbers.append(numbered + known)
+        known += len(own)
         distinct.append(own)
         lengths.append(np.diff(starts))
     keys, renumbered = number_keys(np.concatenate(distinct))
