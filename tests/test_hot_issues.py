@@ -6,6 +6,7 @@ import json
 import openpyxl
 import pytest
 from desks import ended, quick_jobs, result  # noqa: F401
+from fastapi.testclient import TestClient
 from hot_tickets import GAS, HEADER, LAST, LIFT, PLANT, ROWS, day, reports, unrelated
 from servers import eventually
 from sqlalchemy import select
@@ -16,7 +17,8 @@ from gongdan.desk import issue_ranking
 from gongdan.desk.backups import back_up, restore
 from gongdan.desk.day_span import DaySpan, calendar_spans
 from gongdan.errors import ConflictError, InputError, NotFoundError
-from gongdan.store.issue_schema import issue_edits, members, rankings
+from gongdan.server.app import create_app
+from gongdan.store.issue_schema import issue_edits, issue_titles, members, rankings
 
 WEEK, EVER = DaySpan.ending(LAST, 7), DaySpan.ending(LAST, 70)
 
@@ -47,6 +49,7 @@ def ids_in(desk, issue):
 
 def stored(desk):
     rows = [json.loads(row.value) for row in desk.rows(select(rankings))]
+    rows += [row.title for row in desk.rows(select(issue_titles))]
     return json.dumps(
         [rows, [[*row] for row in desk.rows(select(issue_edits))]], ensure_ascii=False
     )
@@ -76,7 +79,7 @@ def test_a_period_is_ranked_by_its_own_people_and_compared_with_earlier_ones(des
 
 def test_the_default_period_ends_with_the_latest_ticket(served):  # noqa: F811
     assert "default" not in served.hotspots.spans()
-    assert served.hotspots.ranking(WEEK)["tickets"] == 0
+    assert ranked(served, WEEK)["tickets"] == 0
     assert served.hotspots.watch() == {"bursts": [], "updating": False}
     assert served.hotspots.join(GAS[0]) is None
     routed(served, [*ROWS, ("typo", "2204-03-01", "", "日期写错了")], HEADER)
@@ -103,7 +106,7 @@ def test_a_burst_is_found_without_being_asked_for_and_a_new_ticket_joins_it(desk
     assert desk.hotspots.watch()["bursts"] == []
     result(desk.jobs.listed("hotspots")[0])
     watched = desk.hotspots.watch()
-    ((burst,), updating) = watched["bursts"], watched["updating"]
+    (burst,), updating = watched["bursts"], watched["updating"]
     assert ("翠竹山庄" in burst["title"], burst["kind"], updating) == (True, "new", False)
     joined = desk.hotspots.join("翠竹山庄有燃气泄漏的味道")
     assert (joined["id"], joined["title"], joined["tickets"]) == (burst["id"], burst["title"], 6)
@@ -135,7 +138,9 @@ def test_ids_and_edits_outlast_new_tickets(desk, monkeypatch, most_read):
     ]
     assert ranking["hidden"] == 1
 
-    assert [edit["number"] for edit in editor.listed()["items"]] == edits[::-1]
+    listed = editor.listed()["items"]
+    assert [edit["number"] for edit in listed] == edits[::-1]
+    assert listed[1]["others"] == [{"id": gas, "label": about(before, "燃气")["title"]}]
     for edit in edits:
         editor.undo(edit)
     assert sizes(desk, may) == {gas: 3, plant: 2}
@@ -197,6 +202,25 @@ def test_edits_that_make_no_sense_are_refused(desk):
         with pytest.raises(error):
             edit()
     assert editor.listed()["total"] == 0
+
+
+def test_the_routes_take_odd_periods_and_names(desk):
+    with TestClient(create_app(desk), base_url="http://localhost") as client:
+
+        def post(path, **body):
+            headers = {"content-type": "application/json"}
+            return client.post(f"/hotspots{path}", content=json.dumps(body), headers=headers)
+
+        for first, last, count in [("1970-01-01", "2999-12-31", 3), (str(LAST), str(LAST), 1)]:
+            for path in ("", "/report"):
+                result(desk.jobs.get(post(path, first=first, last=last).json()["id"]))
+            found = client.get("/hotspots", params={"first": first, "last": last}).json()["issues"]
+            assert len(found) == count
+        assert found[0]["reasons"] == ["2 different people reported it."]
+        assert post("", first="0001-01-01", last="9999-12-31").status_code == 422
+        assert post(f"/issues/{found[0]['id']}/rename", name="燃\0气").status_code == 200
+        assert post(f"/issues/{found[0]['id']}/split", tickets=["\0"]).status_code == 409
+        assert [post("/join", text=text).json() for text in ("", "\0？")] == [{"issue": None}] * 2
 
 
 def test_the_report_has_the_edits(desk):

@@ -133,11 +133,8 @@ class HotIssues:
             standing, edited = Standing.read(table), EditedIssues.read(table)
         if not standing.grouping:
             return None
-        issue, title = self._matcher.join(text, standing, edited)
-        if not issue or issue in edited.hidden:
-            return None
-        found = self.issue(issue)
-        return found | {"title": edited.names.get(issue) or title or found["title"]}
+        issue = self._matcher.join(text, standing, edited)
+        return self.issue(issue) if issue and issue not in edited.hidden else None
 
     def issue(self, issue: int, span: DaySpan | None = None) -> dict[str, Any]:
         """An issue's count of `tickets`, and its `first` and `last` day, in a period or in all."""

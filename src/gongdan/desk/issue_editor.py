@@ -13,7 +13,16 @@ from gongdan.errors import ConflictError, InputError, NotFoundError
 from gongdan.store.bulk import insert_rows
 from gongdan.store.case import storable
 from gongdan.store.issue_rows import EditedIssues, IssueEdit, new_issue_ids, regrouped
-from gongdan.store.issue_schema import HIDE, MERGE, RENAME, SPLIT, issue_edits, members, split_off
+from gongdan.store.issue_schema import (
+    HIDE,
+    MERGE,
+    RENAME,
+    SPLIT,
+    issue_edits,
+    issue_titles,
+    members,
+    split_off,
+)
 from gongdan.store.journal import acting
 from gongdan.store.model_schema import next_number
 from gongdan.store.ticket_rows import TicketRows
@@ -24,7 +33,7 @@ if TYPE_CHECKING:
 
 LONGEST_NAME = 80
 _MOST_PARTS, _MOST_TO_SPLIT = 5, 10_000
-_QUOTED = 30  # characters of a ticket, to stand for an issue that has no name
+_QUOTED = 30  # characters of a ticket, to stand for an issue that has no title
 
 
 class IssueEditor:
@@ -93,7 +102,7 @@ class IssueEditor:
                 regrouped(table.connection, {})
 
     def listed(self, offset: int = 0, limit: int = 20) -> dict[str, Any]:
-        """A page of the edits in force, the latest first. `label` is a name, or quotes a ticket."""
+        """A page of the edits in force, the latest first. Each issue has its `label`."""
         with self._desk.tickets.reading() as table:
             edited = EditedIssues.read(table)
 
@@ -147,9 +156,11 @@ def existing(table: TicketRows, edited: EditedIssues, issue: int) -> int:
 
 
 def label(table: TicketRows, edited: EditedIssues, issue: int) -> str:
-    """An issue's name, or else how its first ticket begins."""
+    """An issue's name, or else its title. Until a run has given it one, its first ticket does."""
     if issue in edited.names:
         return edited.names[issue]
+    if titled := table.run(select(issue_titles).where(issue_titles.c.issue == issue)):
+        return titled[0].title
     query = with_issues(members.c.issue == issue, columns=[tickets.c.text])
     text = "".join(row.text for row in table.run(query.order_by(members.c.serial).limit(1)))
     return text if len(text) <= _QUOTED else f"{text[:_QUOTED]}…"

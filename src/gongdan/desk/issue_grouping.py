@@ -66,7 +66,7 @@ def _continued(rows: list[IssueTicket], numbers: list[int], edited: Collection[i
     groups = defaultdict[int, list[IssueTicket]](list)
     for row, number in zip(rows, numbers, strict=True):
         groups[number].append(row)
-    issue_of = {}
+    issue_of: dict[int, int] = {}
     for number, group in groups.items():
         kept = [row for row in group if row.issue in edited]
         free = [row for row in group if row.issue not in edited]

@@ -25,29 +25,22 @@ class IssueMatcher:
         self._desk, self._lock = desk, threading.Lock()
         self._built_at: tuple[int, int] | None = None
 
-    def join(self, text: str, standing: Standing, edited: EditedIssues) -> tuple[int, str | None]:
-        """The id of the issue that a text joins, or `LONE`, and its title if that is known."""
+    def join(self, text: str, standing: Standing, edited: EditedIssues) -> int:
+        """The id of the issue that a text joins, or `LONE`."""
         with self._lock:
             if self._built_at != (standing.gone, standing.grouping):
                 self._build(edited)
                 self._built_at = standing.gone, standing.grouping
-            index, titles = self._index, self._titles
+            index = self._index
         (key,) = text_keys([text])
         same = with_issues(tickets.c.key == key, members.c.issue > LONE, columns=[members.c.issue])
-        if stored := key and self._desk.rows(same.limit(1)):
-            issue = edited.merged(stored[0].issue)
-        else:
-            (joined,) = index.join([text])
-            issue = id_of(joined) if joined else LONE
-        return issue, titles.get(issue)
+        if key and (stored := self._desk.rows(same.limit(1))):
+            return edited.merged(stored[0].issue)
+        (joined,) = index.join([text])
+        return id_of(joined) if joined else LONE
 
     def _build(self, edited: EditedIssues) -> None:
         grouped = with_issues(members.c.issue.is_not(None))
         rows = read_tickets(self._desk, grouped.order_by(*LATEST_FIRST).limit(_INDEXED))[::-1]
-        found = describe_issues(
-            [row.text for row in rows],
-            [edited.merged(row.issue or LONE) for row in rows],
-            people=[row.person for row in rows],
-        )
-        self._index = IssueIndex(found)
-        self._titles = {id_of(issue): issue.title for issue in found.issues}
+        issues = [edited.merged(row.issue or LONE) for row in rows]
+        self._index = IssueIndex(describe_issues([row.text for row in rows], issues))

@@ -19,7 +19,7 @@ from gongdan.hotspots.issues import describe_issues
 from gongdan.hotspots.results import Hotspots, Issue, Tally
 from gongdan.hotspots.trends import Burst, Periods
 from gongdan.messages import Language, Message
-from gongdan.store.issue_rows import EditedIssues, Standing
+from gongdan.store.issue_rows import EditedIssues, Standing, put_titles
 from gongdan.store.issue_schema import LONE, rankings
 from gongdan.store.ticket_rows import TicketRows
 
@@ -37,8 +37,9 @@ def rank_issues(desk: "Desk", folder: Path, report: Report, period: str) -> dict
     span = DaySpan.parsed(period)
     while True:
         standing, edited, rows = _grouped(desk, span, report)
-        ranking = _ranking(rows, span, edited) | {"standing": standing, "read": len(rows)}
-        if _keep(desk, span, ranking, standing):
+        whole = _described(rows, edited, span)
+        ranking = _ranking(rows, whole, span, edited) | {"standing": standing, "read": len(rows)}
+        if _keep(desk, span, ranking, {id_of(issue): issue.title for issue in whole.issues}):
             return span.as_dict()
 
 
@@ -50,7 +51,7 @@ def write_issue_report(
     _, edited, rows = _grouped(desk, span, report)
     if not rows or rows[-1].day < span.first:
         raise InputError("issues.no_tickets")
-    found = _described(rows, edited, desk.categories.departments(), span, edited.hidden)
+    found = _described(rows, edited, span, desk.categories.departments(), edited.hidden)
     for issue in found.issues:
         issue.title = edited.names.get(id_of(issue), issue.title)
     title = Message("issues.report_file").say(Language(language))
@@ -81,8 +82,8 @@ def _grouped(
 def _described(
     rows: Sequence[IssueTicket],
     edited: EditedIssues,
+    span: DaySpan,
     departments: dict[str, str] | None = None,
-    span: DaySpan | None = None,
     left_out: Collection[int] = (),
 ) -> Hotspots:
     issues, people = [edited.merged(row.issue or LONE) for row in rows], [r.person for r in rows]
@@ -94,18 +95,19 @@ def _described(
         people=people if any(people) else None,
         categories=[row.category for row in rows],
         departments=[departments.get(row.category or "") for row in rows] if departments else None,
-        period=span and span.period,
-        until=span and span.last,
+        period=span.period,
+        until=span.last,
     )
 
 
-def _ranking(rows: list[IssueTicket], span: DaySpan, edited: EditedIssues) -> dict[str, Any]:
-    """The span's own tickets decide the order. Titles and flags come from the earlier ones too."""
+def _ranking(
+    rows: list[IssueTicket], whole: Hotspots, span: DaySpan, edited: EditedIssues
+) -> dict[str, Any]:
+    """The span's own tickets decide the order. Titles and flags come from the `whole`."""
     own = [row for row in rows if row.time >= str(span.first)]
     if not own:
         return {"tickets": 0, "issues": [], "bursts": []}
-    whole = _described(rows, edited, span=span)
-    current = _described(own, edited, span=span) if len(own) < len(rows) else whole
+    current = _described(own, edited, span) if len(own) < len(rows) else whole
     over_time, bars = {issue.key: issue for issue in whole.issues}, _bars(span)
     days, previous = np.array([row.day.toordinal() for row in rows]), span.previous
 
@@ -178,14 +180,15 @@ def _bars(span: DaySpan) -> Periods:
     return Periods(np.arange(end, end - shown - step, -step)[::-1], step)
 
 
-def _keep(desk: "Desk", span: DaySpan, ranking: dict[str, Any], standing: Standing) -> bool:
+def _keep(desk: "Desk", span: DaySpan, ranking: dict[str, Any], titles: dict[int, str]) -> bool:
     """False if a ticket that it may quote has been removed meanwhile."""
     value = to_json(ranking).decode("ascii")
     with desk.database.writing(create=True) as writer:
-        if Standing.read(TicketRows(writer)).gone != standing.gone:
+        if Standing.read(TicketRows(writer)).gone != ranking["standing"].gone:
             return False
         latest = select(rankings.c.period).order_by(rankings.c.made.desc()).limit(_PERIODS_KEPT)
         outdated = (rankings.c.period == str(span)) | rankings.c.period.not_in(latest)
         writer.connection.execute(rankings.delete().where(outdated))
         writer.connection.execute(rankings.insert().values((str(span), time.time(), value)))
+        put_titles(writer.connection, titles)
     return True

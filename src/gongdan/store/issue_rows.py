@@ -12,6 +12,7 @@ from gongdan.store.issue_schema import (
     MERGE,
     RENAME,
     issue_edits,
+    issue_titles,
     members,
     rankings,
     split_off,
@@ -95,12 +96,22 @@ def regrouped(connection: Connection, issue_of: Mapping[int, int]) -> None:
     put_setting(connection, _GROUPING, (setting(connection, _GROUPING) or 0) + 1)
 
 
+def put_titles(connection: Connection, titles: Mapping[int, str]) -> None:
+    """Keep these issues' titles, and drop those of issues that have lost all their tickets."""
+    for part in chunks([*titles]):
+        connection.execute(issue_titles.delete().where(issue_titles.c.issue.in_(part)))
+    insert_rows(connection, issue_titles, titles.items())
+    held = exists().where(members.c.issue == issue_titles.c.issue)
+    connection.execute(issue_titles.delete().where(~held))
+
+
 def forget_removed_tickets(connection: Connection) -> None:
     """Within the write that erases or withdraws tickets, drop all that may quote them.
 
-    That is every kept ranking, and the edits and names of the issues that have no ticket left.
+    That is every ranking and title, and the edits and names of issues that have no ticket left.
     """
     connection.execute(rankings.delete())
+    connection.execute(issue_titles.delete())
     for table in (members, split_off):
         listed = exists().where(tickets.c.serial == table.c.serial, tickets.c.state != WITHDRAWN)
         connection.execute(table.delete().where(~listed))

@@ -40,7 +40,16 @@ split_off = Table(
     Column("issue", BigInteger, nullable=False),
 )
 
-# A period's last result, as JSON. It quotes tickets, so it goes when any of them goes.
+# Each issue's title in the latest run that had it. Like `rankings` it quotes tickets, so both are
+# emptied when any ticket goes.
+issue_titles = Table(
+    "desk_issue_titles",
+    metadata,
+    Column("issue", _Serial, primary_key=True, autoincrement=False),
+    Column("title", Text, nullable=False),
+)
+
+# A period's last result, as JSON.
 rankings = Table(
     "desk_issue_rankings",
     metadata,
