@@ -9,8 +9,8 @@ import numpy as np
 
 from gongdan.classify.fast.cross_validation import fit_linear
 from gongdan.classify.near_repeats import exact_groups
+from gongdan.classify.preparing import Prepared, prepare
 from gongdan.classify.summary import THIN_CLASS_ROWS
-from gongdan.classify.training import Prepared, prepare
 from gongdan.classify.trust import FEWEST_TO_MEASURE
 from gongdan.learning.calibration import fit_inverse_temperature, softmax
 from gongdan.learning.options import Options

@@ -10,6 +10,7 @@ import numpy as np
 
 from gongdan.bundle import Bundle
 from gongdan.classify.category_edits import CategoryEdits
+from gongdan.classify.category_lists import Category, CategoryList, as_categories
 from gongdan.classify.corrections import Earlier
 from gongdan.classify.danger import HARMLESS, DangerWords, as_words, shipped_emergency_words
 from gongdan.classify.decisions import Decisions
@@ -17,6 +18,7 @@ from gongdan.classify.evaluation import evaluate
 from gongdan.classify.examples import ClassifierMethod
 from gongdan.classify.fast.linear_model import LinearModel
 from gongdan.classify.labels import Categories, name_of
+from gongdan.classify.preparing import prepare
 from gongdan.classify.routing import RoutingRules, category_scores, decide
 from gongdan.classify.saved_options import options_to_save, saved_options
 from gongdan.classify.summary import Summary
@@ -25,6 +27,7 @@ from gongdan.errors import InputError
 from gongdan.files import PathLike
 from gongdan.learning.calibration import softmax
 from gongdan.learning.estimator import Estimator
+from gongdan.learning.metrics import check_precision
 from gongdan.learning.options import Options, Progress, Reuse
 from gongdan.learning.registry import classifier_class
 from gongdan.report.evaluation import Evaluation
@@ -43,6 +46,8 @@ class Classifier(Estimator):
     always_review : The desk's own danger words. A text that holds one is never routed.
     emergency_words : None for the shipped words for fire, shock, gas, collapse and injury; a list
         in their place; or () for none.
+    categories : Names, or a mapping from names to descriptions. The model then learns from them
+        too, and from the rows whose label is None.
     encoder : A hub name or a folder, for the methods that use an encoder.
     time_budget : The seconds that tuning an encoder may take.
     settings : For the papers' methods, such as {"epochs": 2}.
@@ -73,6 +78,7 @@ class Classifier(Estimator):
         precision: float = 0.95,
         always_review: Sequence[str] = (),
         emergency_words: Sequence[str] | None = None,
+        categories: CategoryList | None = None,
         encoder: str | Path | None = None,
         time_budget: float | None = None,
         settings: Mapping[str, Any] | None = None,
@@ -82,6 +88,7 @@ class Classifier(Estimator):
         self.precision = precision
         self.always_review = always_review
         self.emergency_words = emergency_words
+        self.categories = categories
         self.encoder = encoder
         self.time_budget = time_budget
         self.settings = settings
@@ -90,9 +97,10 @@ class Classifier(Estimator):
     def fit(
         self,
         X: Iterable[Any],
-        y: Iterable[Any],
+        y: Iterable[Any] | None = None,
         dates: Iterable[Any] | None = None,
         *,
+        drawn: Iterable[str | None] | None = None,
         against: Earlier | None = None,
         reuse: Reuse | None = None,
         progress: Progress | None = None,
@@ -101,13 +109,22 @@ class Classifier(Estimator):
 
         With `dates`, the latest rows validate. The model is scored beside `against`. `progress` is
         called with the share done and the stage. A loaded model keeps its parameters and columns.
+
+        `drawn` says how each row came to be labelled. A "random" row validates, and one with any
+        other word does not. Rows with none validate where they are the whole history.
         """
+        check_precision(self.precision)
+        listed = None if self.categories is None else as_categories(self.categories)
         options = Options(self.seed, self.encoder, self.time_budget, self.settings or {}, reuse)
         options, before = replace(options, progress=progress), getattr(self, "rules_", None)
-        trained = train(X, y, dates, self.method, self.precision, options, against)
+        data = prepare(X, y, dates, self.seed, listed, drawn)
+        trained = train(data, self.method, self.precision, options, against)
         for name, part in trained._asdict().items():
             setattr(self, f"{name}_", part)
         self.edits_ = self._danger = None
+        for entry in data.rowless:
+            added = self.with_category(entry.name, entry.description)
+            self.categories_, self.edits_ = added.categories_, added.edits_
         if before:
             self.rules_.text_columns = before.text_columns
             self.rules_.date_column = before.date_column
@@ -160,6 +177,8 @@ class Classifier(Estimator):
         edited = self._edited(categories, categories.numbers(known.paths))
         wording = f"{[level for level in path if level != ''][-1]} {description}"
         edited.edits_ = edited._edits().with_output(categories.paths.index(path), wording)
+        if self.categories is not None:
+            edited.categories = [*(edited.categories or ()), Category(name_of(path), description)]
         return edited
 
     @property
@@ -242,6 +261,17 @@ class Classifier(Estimator):
         edited = copy(self)
         edited.categories_, edited.rules_ = categories, replace(self.rules_)
         edited.edits_ = self._edits().regrouped(numbers)
+        if self.categories is not None:
+            # So that the next training has the categories as they are now.
+            listed = {str(entry.name): entry for entry in as_categories(self.categories)}
+            kept = {
+                n: listed.get(old) for n, old in zip(numbers, self.categories_.names, strict=True)
+            }
+            edited.categories = [
+                (kept[n] or Category(name))._replace(name=name)
+                for n, name in enumerate(categories.names)
+                if n in kept
+            ]
         return edited
 
     def _emergency(self) -> tuple[str, ...]:

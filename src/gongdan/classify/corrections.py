@@ -32,10 +32,20 @@ class History:
     text_columns: list[str] = field(default_factory=list)
     label_columns: list[str] = field(default_factory=list)
     date_column: str | None = None
+    drawn: Sequence[str | None] | None = None  # how each row came to be labelled, as in `fit`
+
+    def __add__(self, other: "History") -> "History":
+        dates = self.dates and other.dates and self.dates + other.dates
+        drawn = [how for part in (self, other) for how in part.drawn or [""] * len(part.texts)]
+        rows = self.texts + other.texts, self.labels + other.labels, dates
+        columns = self.label_columns or other.label_columns, self.date_column
+        return History(*rows, self.text_columns, *columns, drawn)
 
     def corrected(self, corrections: Sequence[Correction]) -> "History":
         """From (time, correction). One relabels every repeat of its text, or else adds a row."""
         texts, labels, dates = list(self.texts), list(self.labels), self.dates and list(self.dates)
+        drawn = list(self.drawn or [""] * len(texts))
+        depth = next((len(label) for label in labels if any(label)), None)
         spelling = {plain(name_of(label)): label for label in set(labels)}
         rows: dict[str, list[int]] = {}
         for row, bare in enumerate(bare_forms(texts)):
@@ -44,17 +54,18 @@ class History:
         for bare, (time, value) in zip(bare_forms(given), corrections, strict=True):
             label = tuple(map(str, value["label"]))
             label = spelling.get(plain(name_of(label)), label)
-            if labels and len(label) != len(labels[0]):
-                depths = {"given": len(label), "known": len(labels[0])}
+            if depth and len(label) != depth:
+                depths = {"given": len(label), "known": depth}
                 raise InputError("classify.correction_depth", name=name_of(label), **depths)
             for row in rows.get(bare, []):
-                labels[row] = label
+                labels[row], drawn[row] = label, value.get("drawn", drawn[row])
             if bare not in rows:
                 texts.append(value["text"])
                 labels.append(label)
+                drawn.append(value.get("drawn", ""))
                 if dates:
                     dates.append(as_time(time) or max(dates))
-        return replace(self, texts=texts, labels=labels, dates=dates)
+        return replace(self, texts=texts, labels=labels, dates=dates, drawn=drawn)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,9 @@ def _rows(classifier: "Classifier") -> Iterator[Message]:
     yield Message(
         "training.trained", method=classifier.method, rows=summary.rows, classes=summary.classes
     )
-    if summary.unlabelled_rows:
+    if (pile := summary.chosen.get("pile_rows")) is not None:
+        yield Message("starting.pile_used", rows=pile)
+    elif summary.unlabelled_rows:
         yield Message("training.unlabelled_skipped", rows=summary.unlabelled_rows)
     if summary.repeated_rows:
         yield Message("training.repeats", rows=summary.repeated_rows)

@@ -1,7 +1,7 @@
 """Labelled tickets as a classification method receives them, and what such a method offers."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, Self
 
 import numpy as np
@@ -23,10 +23,11 @@ class Examples:
     folds: np.ndarray
     groups: np.ndarray  # equal for repeats of one text
     counted: np.ndarray  # the rows that validation rests on: no repeats, few of one template
+    wordings: dict[int, str] = field(default_factory=dict)  # listed names, with descriptions
 
     def telling_names(self) -> dict[int, str]:
-        """The class names that are Chinese words, and so an example of their class."""
-        names = (" ".join(path) for path in self.classes)
+        """The names and descriptions that are Chinese words, and so an example of their class."""
+        names = (self.wordings.get(n) or " ".join(path) for n, path in enumerate(self.classes))
         return {n: name for n, name in enumerate(names) if re.search("[一-鿿]{2}", name)}
 
 

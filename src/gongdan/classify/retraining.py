@@ -50,6 +50,7 @@ def train_classifier(
         corrected.texts,
         corrected.labels,
         corrected.dates,
+        drawn=corrected.drawn,
         against=Earlier.of(rival, history.texts) if rival else None,
         progress=progress,
     )
@@ -83,7 +84,11 @@ def _inherited(earlier: Classifier | None, given: dict[str, Any]) -> dict[str, A
         new["settings"] = {**(kept.get("settings") or {}), **new["settings"]}
     if tuple(new.get("emergency_words", ())) == shipped_emergency_words():
         new["emergency_words"] = None  # so it follows the list of later releases
-    return kept | new | {name: None for name in ("encoder", "time_budget") if _is_off(new, name)}
+    return (
+        kept
+        | new
+        | {name: None for name in ("encoder", "time_budget", "categories") if _is_off(new, name)}
+    )
 
 
 def _is_off(given: dict[str, Any], name: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gongdan.classify.category_lists import Category, as_categories
 from gongdan.classify.danger import as_words
 from gongdan.learning.method_settings import FOR_CLASSIFIERS
 
@@ -18,6 +19,8 @@ def options_to_save(parameters: Mapping[str, Any]) -> dict[str, Any]:
         saved["emergency_words"] = as_words(saved["emergency_words"])
     if saved["settings"]:
         saved["settings"] = {name: _plain(value) for name, value in saved["settings"].items()}
+    if saved["categories"] is not None:
+        saved["categories"] = as_categories(saved["categories"])
     if encoder := saved["encoder"]:
         # The next training may start in another folder.
         folder = Path(encoder).expanduser()
@@ -28,7 +31,8 @@ def options_to_save(parameters: Mapping[str, Any]) -> dict[str, Any]:
 def saved_options(state: dict[str, Any]) -> dict[str, Any]:
     """The parameters in a saved state. Formats 1 and 2 have them among the rules, and lose them."""
     if "options" in state:
-        return state["options"]
+        listed = state["options"].get("categories")
+        return state["options"] | {"categories": listed and [Category(*one) for one in listed]}
     rules, chosen = state["settings"], state["summary"]["chosen"]
     options = {name: rules.pop(name) for name in ("method", "precision", "always_review")}
     defaults = FOR_CLASSIFIERS.get(options["method"], {})

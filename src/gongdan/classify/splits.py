@@ -16,15 +16,18 @@ _VALIDATION_ROWS = (400, 3000)  # an eighth of the rows, within these bounds whe
 
 
 def random_folds(
-    groups: np.ndarray, targets: np.ndarray, seed: int, count: int = FOLDS
+    groups: np.ndarray, targets: np.ndarray, seed: int, count: int = FOLDS, named: bool = False
 ) -> np.ndarray:
-    """Deal each class's groups round the folds. A class's only group is never held out."""
+    """Deal each class's groups round the folds.
+
+    A class's only group is never held out, unless the classes are `named` and so need no row.
+    """
     _, first_rows = np.unique(groups, return_index=True)
     classes = targets[first_rows]
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
     folds = np.empty(len(classes), dtype=np.int64)
     folds[order] = np.arange(len(classes)) % count
-    folds[np.bincount(classes)[classes] == 1] = NEVER
+    folds[(np.bincount(classes)[classes] == 1) & (not named)] = NEVER
     return folds[groups]
 
 

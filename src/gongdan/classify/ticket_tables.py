@@ -9,15 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gongdan.classify.category_lists import Category
 from gongdan.classify.classifier import Classifier
 from gongdan.classify.corrections import History
+from gongdan.classify.labelling import Pick
+from gongdan.classify.preparing import DRAWS, GUESS, PICKED
 from gongdan.engines.local import Engine, here
 from gongdan.errors import InputError
 from gongdan.tables import roles
 from gongdan.tables.cells import Cell, Record, plain
 from gongdan.tables.columns import Selection, choose, named
-from gongdan.tables.reader import Table
+from gongdan.tables.reader import Table, read_table
 from gongdan.tables.writer import with_added, write_table
+
+DRAWN, SUGGESTED, NEW_LABEL = "drawn", "suggested", "label"  # the columns that `pick` adds
 
 
 @dataclass(frozen=True)
@@ -69,13 +74,85 @@ def read_history(
     label: Sequence[str] | None = None,
     date: str | None = None,
     earlier: Classifier | None = None,
+    categories: Sequence[Category] | None = None,
 ) -> History:
-    """A table to train on. Columns that are not named are `earlier`'s; `date=""` is for none."""
-    tickets = read_tickets(table, text, label, earlier)
+    """A table to train on. Columns that are not named are `earlier`'s; `date=""` is for none.
+
+    With `categories`, the table need not have a label column.
+    """
+    if categories and not label:
+        label = _label_columns(table, categories, earlier)
+    if categories and not label:
+        known = earlier.rules_.text_columns if earlier else []
+        column, records = choose(table, roles.TEXT, text, remembered=known), table.load()
+        tickets = Tickets(records, column.texts(records), [("",)] * len(records), column.names, [])
+    else:
+        tickets = read_tickets(table, text, label, earlier)
     date = earlier.rules_.date_column if earlier and date is None else date
     dates = named(table, [date]).times(tickets.records) if date else None
     columns = tickets.text_columns, tickets.label_columns, date or None
-    return History(tickets.texts, tickets.labels, dates, *columns)
+    return History(tickets.texts, tickets.labels, dates, *columns, _draws(table, tickets))
+
+
+def with_labelled(
+    history: History, files: Sequence[Path], categories: Sequence[Category] | None
+) -> History:
+    """The history, and after it the rows of tables that `pick` wrote and a person filled in."""
+    for file in files:
+        columns = history.text_columns, history.label_columns, history.date_column
+        table = read_table(file, wanted=history.text_columns)
+        history += read_history(table, *columns, categories=categories)
+    return history
+
+
+def write_picks(table: Table, history: History, picks: Sequence[Pick], output: Path) -> str:
+    """Write the picked rows with all their columns. Returns the column that is to be filled in."""
+    wanted = [SUGGESTED, *(history.label_columns or [NEW_LABEL]), DRAWN]
+    columns = [*table.columns, *(name for name in wanted if name not in table.columns)]
+    records, rows = table.load(), []
+    for pick in picks:
+        row: list[Cell] = [*records[pick.row][1], *[""] * (len(columns) - len(table.columns))]
+        row[columns.index(SUGGESTED)], row[columns.index(DRAWN)] = pick.suggestions[0], pick.drawn
+        rows.append(row)
+    write_table(output, columns, rows)
+    return ", ".join(wanted[1:-1])
+
+
+def _label_columns(
+    table: Table, categories: Sequence[Category], earlier: Classifier | None
+) -> list[str]:
+    """In a pile, a column such as 区域 repeats as labels do, so content alone is no guide."""
+    known = earlier.rules_.label_columns if earlier else []
+    if known and set(known) <= set(table.columns):
+        return known
+    names, head = {plain(str(entry.name)) for entry in categories}, table.head()
+    free = [name for name in table.columns if not _holds_guesses(name)]
+    fitting = [name for name in free if roles.LABEL.fits(name)]
+    if len(fitting) > 1 and NEW_LABEL not in fitting:
+        return choose(table, roles.LABEL).names
+    if fitting:
+        return [NEW_LABEL] if NEW_LABEL in fitting else fitting
+    for name in free:
+        values = [*filter(None, Selection(table, [table.columns.index(name)]).texts(head))]
+        if sum(plain(value) in names for value in values) > len(values) / 2:
+            return [name]
+    return []
+
+
+def _draws(table: Table, tickets: Tickets) -> list[str] | None:
+    rows = len(tickets.records)
+    # A model's own answers are not labels, whatever else the table says.
+    if any(map(_holds_guesses, tickets.label_columns)):
+        return [GUESS] * rows
+    if DRAWN in table.columns:
+        marks = map(plain, Selection(table, [table.columns.index(DRAWN)]).texts(tickets.records))
+        return [mark if mark in DRAWS else "" for mark in marks]
+    # Rows from `pick` or `audit` were chosen, even if the column that said so is gone.
+    return [PICKED] * rows if SUGGESTED in table.columns else None
+
+
+def _holds_guesses(column: str) -> bool:
+    return column in (SUGGESTED, "predicted", "second") or column.startswith("predicted_")
 
 
 def _one_spelling(labels: list[tuple[str, ...]]) -> list[tuple[str, ...]]:

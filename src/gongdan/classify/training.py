@@ -1,8 +1,8 @@
 """Training a classifier, and measuring how far it can be trusted."""
 
 import logging
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,30 +12,30 @@ from gongdan.classify.evaluation import level_scores
 from gongdan.classify.examples import ClassifierMethod, Examples
 from gongdan.classify.fast.cross_validation import Tuned, fit_linear
 from gongdan.classify.fast.linear_model import LinearModel
-from gongdan.classify.labels import Categories, as_paths
-from gongdan.classify.near_repeats import find_near_repeats
+from gongdan.classify.labels import Categories, some
+from gongdan.classify.preparing import Prepared, prepare
 from gongdan.classify.routing import RoutingRules
-from gongdan.classify.splits import latest_fold, random_folds
+from gongdan.classify.self_training import fit_with_pile
 from gongdan.classify.summary import Summary, class_notes, trust_notes
-from gongdan.classify.trust import FEWEST_TO_MEASURE, Answers, Trust, measure_trust
-from gongdan.errors import InputError
+from gongdan.classify.trust import FEWEST_TO_MEASURE, Answers, Trust, measure_trust, rows_needed
+from gongdan.encoder.sentences import sentence_encoder
 from gongdan.learning.calibration import fit_inverse_temperature, most_likely
-from gongdan.learning.held_out import HeldOut
+from gongdan.learning.held_out import HeldOut, too_few_to_validate
 from gongdan.learning.method_settings import FOR_CLASSIFIERS
-from gongdan.learning.metrics import check_precision
+from gongdan.learning.metrics import merit
 from gongdan.learning.options import Options, Reuse
-from gongdan.learning.registry import classifier_class
+from gongdan.learning.registry import ACCURATE, classifier_class
 from gongdan.messages import Language, Message
 from gongdan.report.evaluation import Evaluation
-from gongdan.tables.cells import as_time
-from gongdan.text.folding import bare_forms
 from gongdan.text.identity import fingerprints
-from gongdan.text.inputs import as_rows, as_texts
+
+__all__ = ["Trained", "prepare", "train"]
 
 log = logging.getLogger(__name__)
 
 # A second problem is reported in about this share of the history's own tickets.
 _DIVIDED_SHARE = 0.02
+_FEWEST_WITHOUT_PILE, _FEWEST_TO_TUNE = 400, 1000
 
 
 class Trained(NamedTuple):
@@ -50,75 +50,34 @@ class Trained(NamedTuple):
     held_out: Evaluation | None
 
 
-@dataclass(frozen=True)
-class Prepared:
-    """The rows that have a text and a label, with their folds, and a count of the others."""
-
-    examples: Examples
-    categories: Categories
-    rows: list[int]  # each example's place in the input
-    unlabelled: int
-    empty: int
-    dated: bool
-    set_wordings: bool
-
-
-def prepare(
-    given_texts: Iterable[Any], labels: Iterable[Any], dates: Iterable[Any] | None, seed: int
-) -> Prepared:
-    """Check the input, and deal its rows into folds with every repeat beside its original."""
-    texts, paths = as_texts(given_texts), as_paths(labels)
-    times = None if dates is None else as_rows(dates)
-    if len(texts) != len(paths) or (times is not None and len(times) != len(texts)):
-        raise InputError("classify.unequal_lengths", texts=len(texts))
-    bare = bare_forms(texts)
-    usable = {row: path for row, path in enumerate(paths) if path and bare[row]}
-    categories = Categories.of(list(usable.values()))
-    texts, targets = [texts[row] for row in usable], categories.numbers(list(usable.values()))
-    groups, counted, set_wordings = find_near_repeats([bare[row] for row in usable], targets)
-    if times is None:
-        folds = random_folds(groups, targets, seed)
-    else:
-        folds = latest_fold(groups, [_sortable(times[row]) for row in usable])
-    classes = [tuple(map(str, path)) for path in categories.paths]
-    unlabelled = paths.count(None)
-    return Prepared(
-        Examples(texts, targets, classes, folds, groups, counted),
-        categories,
-        list(usable),
-        unlabelled,
-        len(paths) - len(usable) - unlabelled,
-        times is not None,
-        set_wordings,
-    )
-
-
 def train(
-    texts: Iterable[Any],
-    labels: Iterable[Any],
-    dates: Iterable[Any] | None,
-    method: str,
-    precision: float,
-    options: Options,
-    earlier: Earlier | None = None,
+    data: Prepared, method: str, precision: float, options: Options, earlier: Earlier | None = None
 ) -> Trained:
     """Fit the linear model, then any other method, and set the rules from held-out rows."""
-    check_precision(precision)
     method_class, options = classifier_class(method), options.for_method(method, FOR_CLASSIFIERS)
-    data = prepare(texts, labels, dates, options.seed)
+    examples, options = data.examples, replace(options, reuse=options.reuse or Reuse())
+    # With few labels, an encoder does more good by reading the pile than by being tuned.
+    if method == ACCURATE and data.pile is not None and len(examples.texts) < _FEWEST_TO_TUNE:
+        method_class = None
     if method_class:
         method_class.check(options)
-    examples = data.examples
-    options = replace(options, reuse=options.reuse or Reuse())
-    log.info(stage := Message("training.stage_linear", rows=len(examples.texts)))
+    rows = len(examples.texts) + len(data.pile or ())
+    log.info(stage := Message("training.stage_linear", rows=rows))
     options.report(0.05, stage)
-    linear = fit_linear(examples, options)
+    if method_class and not len(examples.texts):
+        raise too_few_to_validate(method)
+    linear = fit_linear(examples, options) if method_class else _best_linear(data, options)
     if method_class:
         options.report(0.2, Message("training.stage_method", method=method))
     fitted, held = method_class.fit(examples, options) if method_class else (None, linear.held_out)
 
     options.report(0.9, Message("training.stage_measuring"))
     answers = _counted_answers(examples, linear, held)
+    if data.skipped:
+        scores, familiarity = linear.model.scores(data.skipped)
+        answers = answers.with_unchecked(
+            fitted.scores(data.skipped) if fitted else scores, familiarity
+        )
     trust = measure_trust(answers, precision, data.set_wordings)
     rules = RoutingRules(trust.inverse_temperature, trust.threshold, trust.least_familiarity)
     divided = _set_division(rules, examples, linear, is_linear=fitted is None)
@@ -131,6 +90,26 @@ def train(
     )
     seen = np.unique(fingerprints(examples.texts))
     return Trained(data.categories, linear.model, fitted, rules, summary, seen, held_out)
+
+
+def _best_linear(data: Prepared, options: Options) -> Tuned:
+    """From the pile too, unless the labels alone do better."""
+    examples = data.examples
+    if data.pile is None:
+        return fit_linear(examples, options)
+    encode = None
+    if options.encoder or options.method == ACCURATE:
+        encode = sentence_encoder(options.encoder, data.pile).vectors
+    rivalled = len(examples.texts) >= _FEWEST_WITHOUT_PILE
+    test = rivalled or np.count_nonzero(examples.counted) >= FEWEST_TO_MEASURE
+    with_pile = fit_with_pile(examples, data.pile, encode, options, bool(test))
+
+    def quality(tuned: Tuned) -> float:
+        return merit(examples.targets[tuned.held_out.rows], tuned.held_out.scores.argmax(axis=1))
+
+    # The labels alone were tuned on these same rows, and so must win clearly.
+    alone = fit_linear(examples, options) if rivalled else None
+    return alone if alone and quality(alone) > quality(with_pile) + 0.01 else with_pile
 
 
 def _counted_answers(examples: Examples, linear: Tuned, held: HeldOut) -> Answers:
@@ -178,14 +157,17 @@ def _summary(
     examples, checked = data.examples, answers.targets >= 0
     rows = len(np.unique(answers.rows[checked]))
     notes = [
-        *trust_notes(trust, rows, precision),
-        *[Message("training.set_wordings")] * data.set_wordings,
-        *class_notes(data.categories.names, examples.targets, answers.targets[checked]),
+        *_sample_notes(data, answers, trust, precision),
+        *[Message("training.set_wordings")] * (data.set_wordings and trust.threshold is not None),
     ]
+    if data.pile is None:
+        notes += class_notes(data.categories.names, examples.targets, answers.targets[checked])
+    if names := [str(entry.name) for entry in data.rowless]:
+        notes.append(Message("starting.rowless", names=some(names)))
     figures = held_out.figures() if held_out else {}
     return Summary(
         rows=len(examples.texts),
-        classes=len(examples.classes),
+        classes=len(examples.classes) + len(data.rowless),
         unlabelled_rows=data.unlabelled,
         empty_rows=data.empty,
         validation="latest" if data.dated else "random",
@@ -197,11 +179,30 @@ def _summary(
         routed_precision_range=trust.precision_range,
         stray_label_share=trust.stray_share,
         level_accuracy=[level["accuracy"] for level in figures.get("levels", {}).values()],
-        repeated_rows=int(np.count_nonzero(~examples.counted)),
+        repeated_rows=int(np.count_nonzero(~examples.counted)) - data.unfair,
         chosen={},
         notes=[note.say(Language.ENGLISH, terminal=True) for note in notes],
         stored_notes=[note.as_dict() for note in notes],
     )
+
+
+def _sample_notes(
+    data: Prepared, answers: Answers, trust: Trust, precision: float
+) -> Iterator[Message]:
+    checked = answers.targets >= 0
+    rows = len(np.unique(answers.rows[checked]))
+    if data.skipped:
+        yield Message("starting.skipped", rows=len(data.skipped))
+    if data.unfair:
+        yield Message("starting.unfair", rows=data.unfair)
+    if trust.threshold is None and (data.unfair or data.pile is not None):
+        numbers, confidence = most_likely(answers.scores, trust.inverse_temperature)
+        more = rows_needed(confidence, numbers == answers.targets, precision)
+        # Too few rows to measure were not scored at all, but they count.
+        unscored = np.count_nonzero(data.examples.counted) - rows
+        yield Message("starting.more_random", rows=max(more - int(unscored), 10))
+    else:
+        yield from trust_notes(trust, rows, precision)
 
 
 def _beside(earlier: Earlier, data: Prepared, held: HeldOut) -> dict[str, Any]:
@@ -211,11 +212,3 @@ def _beside(earlier: Earlier, data: Prepared, held: HeldOut) -> dict[str, Any]:
         [names[number] for number in data.examples.targets[rows]],
         [names[number] for number in held.scores.argmax(axis=1)[places]],
     )
-
-
-def _sortable(date: object) -> float:
-    if isinstance(date, int | float) and not np.isnan(date):
-        return date
-    if (time := as_time(date)) is None:
-        raise InputError("classify.not_a_date", value=str(date))
-    return (time - time.min).total_seconds()

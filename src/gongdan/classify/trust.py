@@ -11,7 +11,7 @@ FEWEST_TO_MEASURE = 30
 UNCALIBRATED_INVERSE_TEMPERATURE = 3.0
 # Besides reaching the precision on the held-out rows, a threshold must be this sure, in standard
 # deviations, to make at most this many times the mistakes allowed: 7 in 100 where 5 are asked.
-_SURE, _WORST_CASE = 1.8, 1.4
+_SURE, _WORST_CASE = 1.96, 1.4
 # The share of routable tickets given up so that unfamiliar texts are caught.
 _LEAST_FAMILIAR_SHARE = 0.02
 _LEAST_FAMILIARITY, _MOST_FAMILIARITY = 0.15, 0.6
@@ -26,6 +26,12 @@ class Answers:
     scores: np.ndarray
     targets: np.ndarray  # -1 for a row that was drawn to be checked, and then was not
     familiarity: np.ndarray
+
+    def with_unchecked(self, scores: np.ndarray, familiarity: np.ndarray) -> "Answers":
+        """With rows that count as mistakes, so that passing over the hard ones does not pay."""
+        rows = self.rows.max(initial=0) + 1 + np.arange(len(scores))
+        more = rows, scores, np.full(len(scores), -1), familiarity
+        return Answers(*map(np.concatenate, zip(vars(self).values(), more, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,21 @@ def keeps_promise(reached: np.ndarray, trials: np.ndarray, precision: float) -> 
     return (reached * trials / (trials + 1) >= precision) & (
         1 - worst <= _WORST_CASE * (1 - precision)
     )
+
+
+def rows_needed(confidence: np.ndarray, right: np.ndarray, precision: float) -> int:
+    """About how many more checked rows like these would support a threshold; 0 if these do."""
+    have = len(right)
+    if have >= FEWEST_TO_MEASURE:
+        _, kept, reached = precision_curve(confidence, right)
+        for more in (0, 10, 25, 50, 75, 100, 150, 200, 300, 500):
+            # A handful of right answers at the top is no guide to what more rows will show.
+            if (keeps_promise(reached, kept * (1 + more / have), precision) & (kept >= 15)).any():
+                return more
+    # At best, the surest third of the rows will all be right.
+    trials = np.unique(np.geomspace(1, 1e6, 2000).astype(int))
+    fewest = trials[keeps_promise(np.ones(len(trials)), trials, precision)].min(initial=10**6)
+    return max(3 * int(fewest) - have, 50)
 
 
 def _threshold(

@@ -9,6 +9,7 @@ from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.output import say, show
+from gongdan.cli.pick import Labelled
 from gongdan.cli.words import assignments, review_words
 from gongdan.learning.registry import CLASSIFIERS, FAST
 
@@ -25,6 +26,10 @@ def train(
     output: options.OutputModel,
     text: options.Texts = None,
     label: options.Labels = None,
+    categories: Annotated[
+        str | None, Option(metavar="NAMES", help=say("cli_pick.categories"))
+    ] = None,
+    labelled: Labelled = None,
     method: Annotated[
         str | None, Option(help=f"{', '.join(CLASSIFIERS)}.", show_default=_kept(FAST))
     ] = None,
@@ -48,23 +53,28 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Learn the categories of a table of past tickets."""
+    from gongdan.classify.category_lists import read_categories
     from gongdan.classify.classifier import Classifier
     from gongdan.classify.corrections import corrections_beside
     from gongdan.classify.danger import read_emergency_words
     from gongdan.classify.describing import describe_training
     from gongdan.classify.retraining import model_to_replace, train_classifier
-    from gongdan.classify.ticket_tables import read_history, wanted_columns
+    from gongdan.classify.ticket_tables import read_history, wanted_columns, with_labelled
     from gongdan.files import protect_inputs
     from gongdan.tables.reader import read_table
 
-    protect_inputs(output, table, corrections)
+    protect_inputs(output, table, corrections, categories, *labelled or [])
     earlier = model_to_replace(output, fresh)
+    listed: Any = earlier.categories if earlier else None
+    if categories is not None:
+        listed = read_categories(categories) if _unless_off(categories) else []
     wanted = wanted_columns(text, label, earlier)
     source = read_table(table, sheet=sheet, encoding=encoding, wanted=wanted)
     if not corrections and corrections_beside(output).exists():
         corrections = str(corrections_beside(output))
+    history = read_history(source, text, label, _unless_off(date), earlier, listed)
     classifier = train_classifier(
-        read_history(source, text, label, _unless_off(date), earlier),
+        with_labelled(history, labelled or [], listed),
         _corrections(corrections) if corrections else [],
         earlier=earlier,
         against=Classifier.load(against) if against else None,
@@ -74,6 +84,7 @@ def train(
         if always_review
         else None,
         emergency_words=None if emergency_words is None else read_emergency_words(emergency_words),
+        categories=listed,
         encoder=_unless_off(encoder),
         time_budget=time_budget,
         settings=assignments(settings) or None,

@@ -70,6 +70,10 @@ class FeatureMatrix:
         self._starts = starts - np.searchsorted(np.flatnonzero(features < 0), starts)
         self._features = features[features >= 0].view(np.uint32)
 
+    def relabel(self, rows: np.ndarray, targets: np.ndarray) -> None:
+        """Give these rows other classes, for the fits that follow."""
+        self._targets[rows] = targets
+
     def fit(self, rows: np.ndarray, recipe: Recipe) -> Fit:
         """The model that the recipe gives on these rows and the classes' names."""
         rows = np.concatenate([rows, self._name_rows])
