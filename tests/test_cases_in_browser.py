@@ -73,6 +73,7 @@ def test_an_engineers_day(visit, expect, server):
     page.get_by_label("搜索").fill("停电")
     page.get_by_label("筛选列").select_option("区县")
     page.get_by_label("筛选值").fill("西")
+    expect(page.locator("#filter-values option")).to_have_count(1)
     expect(page.locator("#filter-values option")).to_have_attribute("value", "西区")
     page.get_by_label("筛选值").press("Enter")
     expect(items).to_have_count(1)
