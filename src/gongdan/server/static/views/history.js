@@ -63,7 +63,7 @@ function telling(entries) {
 }
 
 export default function historyView() {
-  const [tabs, list] = [h("div.row"), h("section.card", { id: "history" })];
+  const [tabs, list] = [h("div.row"), h("section.card.change-list", { id: "history" })];
   let [offset, of] = [0, "cases"];
 
   function undoButton({ number, action, count, needs_admin }) {
