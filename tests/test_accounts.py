@@ -16,7 +16,9 @@ OPEN = {"GET /health", "POST /sign-in"}
 ANALYSTS = re.compile(
     r"POST /(classify|search|ask|match)(/batch)?|POST /triage|GET /(status|metrics)"
     r"|\w+ /(sheets|review|corrections|marks|questions|history|uploads|jobs)\b.*"
-    r"|\w+ /cases(/browse|/remove|/\{case_id\})?|POST /(sign-out|password)"
+    r"|\w+ /(tickets|ticket-list|ticket-departments|overview|batches|audit|hotspots)\b.*"
+    r"|\w+ /cases(/(browse|search|values|details|approve|remove|\{case_id\}))?"
+    r"|POST /(sign-out|password)"
 )
 
 
