@@ -193,7 +193,8 @@ class Archive:
         # A rehearsed question is in the base and a new one is not, so rare terms all weigh alike.
         weights = self.view.everything.lexical.rarities(distinct, fewest=2)
         weights[distinct < 0] *= _PAIR_WEIGHT
-        return TermRows(*distinct_terms(numbers, starts, len(distinct)), weights, distinct > 0)
+        numbers, starts = distinct_terms(numbers, starts, len(distinct))
+        return TermRows(numbers, starts, weights, distinct > 0)
 
 
 def _first_distinct(values: np.ndarray, count: int) -> np.ndarray:

@@ -98,7 +98,7 @@ class CaseBase(CaseSearch):
         }
         options |= {
             "encoder": lasting_name(encoder),
-            "vectors": lasting_name(vectors and os.fspath(vectors)),
+            "vectors": lasting_name(os.fspath(vectors) if vectors else None),
         }
         summary = refit(self.database, method, pairs, as_matcher(matcher), options, fresh)
         outlook = self.outlook()

@@ -54,7 +54,7 @@ class LightWords:
         parted = (keys != NO_ANSWER) & (keys != view.answer_keys[positions, None])
         rows, places = np.nonzero(parted)
         (others,) = archive.forms_at(near[rows, places][None])
-        alike, telling = overlap([questions[row].form for row in rows], others), set()
+        alike, telling = overlap([questions[row].form for row in rows], others), set[str]()
         for at in np.flatnonzero(alike >= _LEAST_OVERLAP).tolist():
             added = _added(Comparison.of(questions[rows[at]], Question(others[at][:200])))
             telling.update(added if len(added) == 1 else ())

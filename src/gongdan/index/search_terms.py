@@ -147,7 +147,7 @@ def _add_parts(entries: np.ndarray, ends_too: bool, parts: list[int]) -> None:
     cuts, digits = np.zeros(len(entries) + 1, np.int8), np.zeros(len(entries) + 1, np.int32)
     size, last = 0, -1
     for entry in entries:
-        kind = np.int64(entry >> KIND_SHIFT)
+        kind = int(entry >> KIND_SHIFT)
         if kind in (LATIN, DIGIT):
             letters[size], digits[size + 1] = entry & CODE_MASK, digits[size] + (kind == DIGIT)
             cuts[size] = 2 if last < 0 else kind != last
@@ -157,7 +157,7 @@ def _add_parts(entries: np.ndarray, ends_too: bool, parts: list[int]) -> None:
     cuts[size] = 2
     loose = ends_too and digits[size] > 0 and size <= _LONGEST_PART
     for start in range(size):
-        key, gaps = np.int64(PART), 0
+        key, gaps = PART, 0
         for end in range(start + 1, min(size, start + _LONGEST_PART) + 1):
             key, length = joined(key, letters[end - 1]), end - start
             whole = cuts[start] == 2 and cuts[end] == 2
@@ -178,7 +178,7 @@ def _add_parts(entries: np.ndarray, ends_too: bool, parts: list[int]) -> None:
 
 @njit(inline="always")
 def _id_key(codes: np.ndarray, table: np.ndarray) -> int:
-    key = np.int64(ID)
+    key = ID
     for code in codes:
         if table[code] >> KIND_SHIFT < MARK:
             key = joined(key, table[code] & CODE_MASK)

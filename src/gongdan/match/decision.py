@@ -16,6 +16,7 @@ from gongdan.text.questions import Question, clauses, usual_forms
 REWORDING_SCORE = 0.9  # with no model, a rewording scores from here to 1, and others under it
 FAINT_OVERLAP = 0.35  # texts that share less are neither rewordings nor near misses
 _NEARLY_EQUAL = 0.5
+_OTHERWISE_EQUAL = 2  # characters
 
 
 class Comparison(NamedTuple):
@@ -99,11 +100,18 @@ def within_rules(
         if first.exact and first.exact == second.exact:
             ruled[row] = 1
         elif ruled[row] > ceiling and (
-            hard_difference(first, second)
+            _fact_in_its_place(first, second)
             or (alike[row] >= _NEARLY_EQUAL and only_swapped(first, second, idle))
         ):
             ruled[row] = ceiling
     return ruled
+
+
+def _fact_in_its_place(first: Question, second: Question) -> bool:
+    """Among other changes, a number or a negation is often a detail that labelled pairs ignore."""
+    kind = hard_difference(first, second)
+    others = len(first.content_characters ^ second.content_characters)
+    return kind == CODE or (kind is not None and others <= _OTHERWISE_EQUAL)
 
 
 def only_swapped(first: Question, second: Question, idle: Container[str] = ()) -> bool:

@@ -125,6 +125,7 @@ def _coverage(
         for text in texts:
             for term in _terms(rows, text):
                 holders[term] += 1
+        wordings = max(min(int(sizes[row]), own.shape[1] // 2), 1)
         total = covered = core = core_held = lacking = 1e-6
         for term in question:
             asked[term] = True
@@ -132,7 +133,7 @@ def _coverage(
             covered += rows.weights[term] * rows.is_unit[term] * (holders[term] > 0)
         for text in texts:
             for term in _terms(rows, text):
-                share = min(holders[term] / max(min(sizes[row], own.shape[1] // 2), 1), 1)
+                share = min(holders[term] / wordings, 1.0)
                 weight = rows.weights[term] * share**3 * rows.is_unit[term]
                 core, core_held = core + weight, core_held + weight * asked[term]
                 lacking, holders[term] = max(lacking, weight * (not asked[term])), 0
