@@ -230,7 +230,7 @@ def test_the_search_is_switched_to_meaning_and_fitted_again(desk, encoder):
     desk.base.add(CASES)
     result(desk.upkeep.fit_search("accurate", str(encoder)))
     assert result(desk.upkeep.fit_search())["method"] == "accurate"
-    assert desk.upkeep.search_settings()["encoder"] == str(encoder)
+    assert desk.upkeep.search_settings()["method"] == "accurate"
     assert desk.base.retriever and desk.base.search("电费太高", 1)[0].case.id == "B1"
     result(desk.upkeep.fit_search("fast"))
     assert desk.base.retriever is None

@@ -95,3 +95,31 @@ def test_two_admins_keep_cases_and_word_lists_and_back_up(visit, expect, tmp_pat
         press(page, "彻底清除")
         expect(page.locator("#erase .notice")).to_contain_text("已清除 1 条工单")
         assert server.get("/tickets/T1").status_code == 404
+
+
+def test_two_people_label_a_pile_by_keyboard(visit, expect, tmp_path):
+    truth = dict(zip(*tickets(200), strict=True))
+    pile = write_csv(tmp_path / "工单.csv", ["内容"], [[text] for text in truth])
+    with serving(tmp_path / "desk") as server:
+        page = visit(server)
+        page.get_by_role("link", name="只用类别名称也能起步").click()
+        page.get_by_label("类别名称").fill("停电：没电、跳闸\n电费\n报装")
+        press(page, "保存类别")
+        page.locator("#pile input[type=file]").set_input_files(pile)
+        press(page, "使用这些工单")
+        row = page.locator("#row .text")
+        expect(row).to_be_visible()
+        other = visit(server, "labelling")
+        assert other.locator("#row .text").inner_text() != row.inner_text()
+
+        for count in range(1, 13):
+            page.keyboard.insert_text(truth[text := row.inner_text()])
+            page.keyboard.press("Enter")
+            expect(page.locator("#standing .figure").first).to_have_text(str(count))
+        page.keyboard.press("Control+z")
+        expect(row).to_have_text(text)
+        page.keyboard.press("Delete")
+        expect(row).not_to_have_text(text)
+        press(page, "用这些标注训练模型")
+        expect(page.locator("#result .verdict")).to_contain_text("不会自动分派")
+        assert classified(server, "家里停电")["predicted"] == "停电"

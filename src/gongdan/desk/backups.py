@@ -103,7 +103,7 @@ def restore(backup: PathLike, folder: PathLike, *, database: str | None = None) 
             with zipfile.ZipFile(source) as archive:
                 if json.loads(archive.read(DESCRIPTION))["format_version"] > FORMAT_VERSION:
                     raise StorageError("folder.newer", folder=backup)
-                archive.extractall(target, filter(_is_content, archive.namelist()))
+                archive.extractall(target, [*filter(_is_content, archive.namelist())])
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, KeyError) as error:
             raise StorageError("backups.damaged", path=backup) from error
 

@@ -11,17 +11,14 @@ from gongdan.desk.jobs import Report
 from gongdan.desk.uploads import by_name_alone, discard
 from gongdan.encoder.source import TO_RETRIEVE, find_encoder
 from gongdan.errors import ColumnError, ConflictError, InputError
-from gongdan.learning.registry import ACCURATE
+from gongdan.learning.registry import ACCURATE, FAST
 from gongdan.messages import Message
-from gongdan.store.model_schema import put_setting, setting
 from gongdan.tables import roles
 from gongdan.tables.columns import choose
 from gongdan.tables.reader import read_table
 
 if TYPE_CHECKING:
     from gongdan.desk.desk import Desk
-
-SEARCH_ENCODER = "search_encoder"  # the key of a setting
 
 _MEGABYTE = 1 << 20
 
@@ -72,14 +69,17 @@ def fit_search(
         )
         report(stage=stage, share=0.6 * done / (total or float("inf")))
 
-    with desk.database.reading() as reader:
-        method = method or reader.settings.get("method")
-        encoder = setting(reader.connection, SEARCH_ENCODER) if encoder is None else encoder
-        if not (count := reader.count()):
-            raise InputError("upkeep.no_cases")
-    found = find_encoder(encoder or TO_RETRIEVE, downloading) if method == ACCURATE else None
+    if not (count := len(desk.base)):
+        raise InputError("upkeep.no_cases")
+    switching = method == ACCURATE and search_method(desk) != ACCURATE
+    if encoder := encoder or (TO_RETRIEVE if switching else None):
+        find_encoder(encoder, downloading)
     report(stage=Message("upkeep.stage_fitting", count=count), share=0.65)
-    fitted = desk.base.fit(method, encoder=found, matcher=desk.base.answerer.matcher)
-    with desk.database.writing() as writer:
-        put_setting(writer.connection, SEARCH_ENCODER, encoder)
+    fitted = desk.base.fit(method, encoder=encoder)
     return {"method": fitted["method"], "cases": fitted["cases"]}
+
+
+def search_method(desk: "Desk") -> str:
+    """The method that the base is fitted for."""
+    with desk.base.database.reading() as reader:
+        return reader.settings.get("method", FAST)

@@ -4,12 +4,17 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gongdan.classify.category_lists import Category, read_categories
 from gongdan.classify.labels import name_of
 from gongdan.desk.batches import ROUTING_JOB
 from gongdan.desk.category_book import CategoryBook, CategoryEntry, as_levels
+from gongdan.desk.jobs import Job, Report
 from gongdan.desk.past_tickets import rename_in_history
+from gongdan.desk.proposals import CategoryProposals
+from gongdan.desk.uploads import by_name_alone, discard
 from gongdan.errors import ConflictError, InputError, NoBaseError
 from gongdan.store.case import storable
 from gongdan.store.model_schema import categories, next_number, renames
@@ -33,7 +38,7 @@ class CategoryList:
     """
 
     def __init__(self, desk: "Desk") -> None:
-        self._desk = desk
+        self._desk, self.proposals = desk, CategoryProposals(desk)
         self._read: tuple[float, CategoryBook] | None = None
 
     def names(self) -> list[str]:
@@ -47,6 +52,11 @@ class CategoryList:
         if name not in known.names:
             raise InputError("desk.no_category", name=name[:80])
         return known.paths[known.names.index(name)]
+
+    @property
+    def depth(self) -> int:
+        """How many levels a category has."""
+        return self._desk.classifier.categories_.depth if self._desk.has_classifier else 1
 
     def current_name(self, name: str) -> str:
         """What a category is called after any renames and merges."""
@@ -77,6 +87,27 @@ class CategoryList:
             entry.store(writer.connection)
         return name
 
+    def add_all(self, listed: Sequence[Category]) -> int:
+        """Add those that are new, and give the others any department or description listed.
+
+        Before the first model they replace the list, so that a slip can be put right. Returns how
+        many are new.
+        """
+        with self._desk.models.changing() as writer:
+            return self._store_all(writer, listed)
+
+    def add_upload(self, upload_id: str, sheet: str | None = None) -> Job:
+        """Start reading an uploaded list of categories, for `add_all`."""
+
+        def then(job: Job) -> None:
+            assert job.result is not None
+            listed = [Category(*one) for one in job.result["categories"]]
+            job.result = {"listed": len(listed), "added": self.add_all(listed)}
+
+        self._desk.models.require_folder()
+        order = {"path": self._desk.uploads.path(upload_id), "sheet": sheet}
+        return self._desk.jobs.start("category-list", read_list, order, then)
+
     def describe(
         self, name: str, *, department: str | None = None, description: str | None = None
     ) -> None:
@@ -92,7 +123,7 @@ class CategoryList:
             entry = self._entry(writer, name)
             new_name = self._unused(writer, new_name, besides=name)
             if new_name != name:
-                path = as_levels(new_name, self._desk.classifier.categories_.depth)
+                path = as_levels(new_name, self.depth)
                 self._move(writer, name, replace(entry, name=new_name), path)
         return new_name
 
@@ -136,6 +167,24 @@ class CategoryList:
             read = self._read = time.monotonic(), book
         return read[1]
 
+    def _store_all(self, writer: Writer, listed: Sequence[Category]) -> int:
+        book, count = CategoryBook.read(writer.connection), 0
+        if not self._desk.has_classifier:
+            writer.connection.execute(categories.delete())
+        known = {*self.names(), *book.retired} if self._desk.has_classifier else set()
+        spelling = book.spelling(known)
+        for one in listed:
+            name = checked_name(one.name, self.depth)
+            entry = book.entry(name := spelling.get(plain(name), name))
+            count += (new := name not in known)
+            replace(
+                entry,
+                department=storable(one.department) or entry.department,
+                description=storable(one.description) or entry.description,
+                added=entry.added or new,
+            ).store(writer.connection)
+        return count
+
     def _in_use(self, book: CategoryBook) -> list[str]:
         return [*self.names(), *book.retired]
 
@@ -146,7 +195,7 @@ class CategoryList:
         return book.entry(name)
 
     def _unused(self, writer: Writer, name: str, besides: str | None = None) -> str:
-        name = checked_name(name, self._desk.classifier.categories_.depth)
+        name = checked_name(name, self.depth)
         for other in self._in_use(CategoryBook.read(writer.connection)):
             if other != besides and plain(other) == plain(name):
                 raise ConflictError("categories.name_taken", name=other)
@@ -175,3 +224,13 @@ def checked_name(name: str, depth: int) -> str:
     if not plain(path[0]) or len(name) > MAX_NAME_CHARACTERS:
         raise InputError("categories.bad_name", most=MAX_NAME_CHARACTERS)
     return name_of(path)
+
+
+def read_list(
+    desk: "Desk", folder: Path, report: Report, path: str, sheet: str | None
+) -> dict[str, Any]:
+    """The job behind `CategoryList.add_upload`."""
+    with by_name_alone(Path(path)):
+        listed = read_categories(path, sheet)
+    discard(Path(path))
+    return {"categories": listed}

@@ -25,6 +25,7 @@ from gongdan.desk.feedback import Feedback
 from gongdan.desk.folder import DeskParts, held, open_folder
 from gongdan.desk.hot_issues import HotIssues
 from gongdan.desk.jobs import Jobs
+from gongdan.desk.labelling_rounds import LabellingRounds
 from gongdan.desk.models import Models
 from gongdan.desk.questions import QuestionQueue
 from gongdan.desk.tickets import TicketLog
@@ -103,6 +104,7 @@ class Desk:
         self.questions, self.case_editor = QuestionQueue(self), CaseEditor(self)
         self.audit, self.history, self.hotspots = CaseAudit(self), ChangeLog(self), HotIssues(self)
         self.models, self.categories, self.upkeep = Models(self), CategoryList(self), Upkeep(self)
+        self.labelling = LabellingRounds(self)
 
     def start(self) -> None:
         """Get ready to serve: load every part now, and from then on follow changes to them."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gongdan.classify.classifier import Classifier
+from gongdan.classify.confusions import confused_pairs
 from gongdan.classify.describing import describe_training
 from gongdan.classify.labels import some
 from gongdan.desk.category_book import CategoryBook
@@ -18,8 +19,6 @@ FEWEST_TO_COMPARE = 30
 FEW_ROWS = 20  # a category with fewer is short of examples, whatever else is wrong with it
 
 _WEAK_RECALL = 0.7
-_FEWEST_CONFUSED = 5
-_CONFUSED_SHARE = 0.1
 _KNOWN_AGAIN = 0.8
 _LEAST_DROP = 0.02
 
@@ -41,6 +40,7 @@ def findings_of(classifier: Classifier) -> dict[str, Any]:
         "measured_rows": summary.validation_rows,
         "measured_on": summary.validation,
         "accuracy": summary.accuracy,
+        "stray_share": summary.stray_label_share,
         "routed_share": summary.routed_share,
         "precision": precision,
         "precision_range": bounds,
@@ -78,7 +78,8 @@ def explained(findings: Mapping[str, Any], book: CategoryBook, renames_seen: int
     for name, count in findings["sizes"].items():
         sizes[book.after(renames_seen, name)] += count
     scores = [one for one in _scores(answers, sizes) if one["name"] not in book.retired]
-    weak = [one for one in scores if one["recall"] is not None and one["recall"] < _WEAK_RECALL]
+    least = _WEAK_RECALL * (1 - findings["stray_share"])  # no model can get a stray label right
+    weak = [one for one in scores if one["tested"] and one["recall"] < least]
     shown = {name: value for name, value in findings.items() if name not in ("answers", "sizes")}
     shown |= {
         "scores": scores,
@@ -120,14 +121,9 @@ def _scores(answers: Counter[tuple[str, str]], sizes: Counter[str]) -> Iterator[
 
 
 def _confused(answers: Counter[tuple[str, str]]) -> list[dict[str, Any]]:
-    """Pairs that are taken for each other, both ways, in a good share of their tickets."""
-    tested, pairs = _tested(answers), list[dict[str, Any]]()
-    for (first, second), one_way in answers.items():
-        if first < second and (other_way := answers[second, first]):
-            count, rows = one_way + other_way, tested[first] + tested[second]
-            if count >= _FEWEST_CONFUSED and count >= _CONFUSED_SHARE * rows:
-                pairs.append({"names": [first, second], "count": count, "share": count / rows})
-    return sorted(pairs, key=lambda pair: -pair["count"] * pair["share"])
+    truth, said = ([pair[side] for pair in answers.elements()] for side in (0, 1))
+    pairs = confused_pairs(truth, said)
+    return [{"names": [a, b], "count": rows, "share": share} for a, b, rows, share in pairs]
 
 
 def _advice(shown: Mapping[str, Any]) -> Iterator[Message]:

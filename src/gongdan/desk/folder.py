@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from sqlalchemy import make_url
 
+from gongdan.cases.view import store_snapshot
 from gongdan.errors import ConflictError, InputError, NoBaseError, StorageError
 from gongdan.files import is_url, unwritable, written_aside
 from gongdan.store import copying, schema
@@ -107,6 +108,8 @@ def make_desk(
                 _move_into(stored, folder / DATABASE)
             with stored.writing(create=True) as writer:
                 put_setting(writer.connection, "id", described.id)
+                if "indexed_cases" not in writer.settings:
+                    store_snapshot(writer)  # or the first search would report a lost index
             ModelShelf(folder, stored).publish()
             replace(described, taken_over=taken_over).write(folder)
     except OSError as error:

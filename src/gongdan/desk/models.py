@@ -49,7 +49,7 @@ class Models:
         """Before serving, finish any change of the served model that a crash cut short."""
         self._shelf.publish()
 
-    def listed(self) -> list[dict[str, Any]]:
+    def listed(self, only_serving: bool = False) -> list[dict[str, Any]]:
         """The kept models, latest first, each with its figures, weak categories and advice."""
         self.require_folder()
         with self._desk.database.reading() as reader:
@@ -62,11 +62,12 @@ class Models:
             | {"has_report": self._report(row.number, Language.CHINESE).is_file()}
             | explained(json.loads(row.findings), book, row.renames_seen)
             for row in rows
+            if row.number == serving or not only_serving
         ]
 
     def serving(self) -> dict[str, Any] | None:
         """The one of `listed` that is in use."""
-        return next((model for model in self.listed() if model["serving"]), None)
+        return next(iter(self.listed(only_serving=True)), None)
 
     def train(
         self,
@@ -90,10 +91,14 @@ class Models:
             classifier_class(method)
         if precision is not None:
             check_precision(precision)
-        if any(not job.finished for job in self._desk.jobs.listed(TRAINING)):
-            raise ConflictError("models.training_already")
+        self.check_idle()
         order = {"method": method, "precision": precision, "encoder": encoder}
         return self._desk.jobs.start(TRAINING, train_model, order, self._take_up)
+
+    def check_idle(self) -> None:
+        """Refuse while a model is being trained."""
+        if any(not job.finished for job in self._desk.jobs.listed(TRAINING)):
+            raise ConflictError("models.training_already")
 
     def use(self, number: int) -> None:
         """Serve another of the kept models, with today's category names and danger words."""

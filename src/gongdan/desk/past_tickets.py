@@ -22,13 +22,16 @@ from gongdan.store.bulk import insert_rows
 from gongdan.store.case import storable
 from gongdan.store.journal import acting
 from gongdan.store.model_schema import history_rows, history_tables, next_number
+from gongdan.tables import roles
 from gongdan.tables.cells import plain
+from gongdan.tables.columns import choose
 from gongdan.tables.reader import read_table
 
 if TYPE_CHECKING:
     from gongdan.desk.desk import Desk
 
 _FEWEST_ROWS_TO_JUDGE = 50
+_LISTED = ("number", "name", "time", "who", "splits", "finished")
 
 
 class PastTickets:
@@ -38,11 +41,14 @@ class PastTickets:
         self._desk = desk
 
     def tables(self) -> list[dict[str, Any]]:
-        """Each table's `number`, `name`, `time`, `who`, `rows`, `labelled` and `categories`."""
+        """Each table's `number`, `name`, `time`, `who`, `rows`, `labelled` and `categories`.
+
+        One that `splits` a category counts only once it is `finished`.
+        """
         rows, label = history_rows.c, history_rows.c.label
         sizes = select(rows.source, label, func.count()).group_by(label, rows.source)
         listed = {
-            table.number: {name: getattr(table, name) for name in ("number", "name", "time", "who")}
+            table.number: {name: getattr(table, name) for name in _LISTED}
             | {"rows": 0, "labelled": 0, "categories": 0}
             for table in self._desk.rows(select(history_tables).order_by(history_tables.c.number))
         }
@@ -62,6 +68,7 @@ class PastTickets:
         date: str | None = None,
         sheet: str | None = None,
         name: str | None = None,
+        labelled: bool = True,
     ) -> dict[str, Any]:
         """Keep a table's tickets. Returns its `number`, `rows` and `labelled`.
 
@@ -69,12 +76,19 @@ class PastTickets:
             path: The table. Columns that are not named are guessed.
             date: With dates in every table, models are measured on the latest tickets.
             name: What to call it in the list, if not by its file's name.
+            labelled: False for a pile of tickets that has no column of categories.
 
         Example:
             desk.models.history.add("history.xlsx", text=["受理内容"], label=["业务类别"])
         """
         table = read_table(path, sheet=sheet, wanted=[*(text or ()), *(label or ())])
-        return self.keep(read_history(table, text, label, date or ""), name or Path(path).name)
+        if labelled:
+            history = read_history(table, text, label, date or "")
+        else:
+            chosen = choose(table, roles.TEXT, text)
+            texts = chosen.texts(table.load())
+            history = History(texts, [()] * len(texts), text_columns=chosen.names)
+        return self.keep(history, name or Path(path).name)
 
     def add_upload(self, upload_id: str, **choices: Any) -> Job:
         """Start `add` on an upload."""
@@ -85,7 +99,7 @@ class PastTickets:
     def keep(self, history: History, name: str) -> dict[str, Any]:
         """Keep rows that have been read. A former name of a category becomes today's."""
         self._desk.models.require_folder()
-        dates = [date.isoformat() for date in history.dates or ()] or [None] * len(history.texts)
+        dates = [date and date.isoformat() for date in history.dates or [None] * len(history.texts)]
         labels = [
             tuple(map(storable, label)) if label and label[0] else () for label in history.labels
         ]
@@ -95,7 +109,6 @@ class PastTickets:
         _check_rows(name, [label for _, label, _ in rows], history.label_columns)
         columns = [history.text_columns, history.label_columns, history.date_column]
         digest = hashlib.sha256(json.dumps(rows).encode("ascii")).hexdigest()
-        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         known = self._desk.classifier.categories_.names if self._desk.has_classifier else []
         with self._desk.database.writing() as writer:
             connection = writer.connection
@@ -103,11 +116,9 @@ class PastTickets:
             if earlier := connection.scalar(same):
                 raise ConflictError("models.table_known", name=earlier)
             stored = _as_stored(connection, {label for _, label, _ in rows if label}, known)
-            number = next_number(connection, history_tables)
-            table = number, storable(name), now, acting() or "", digest, json.dumps(columns)
-            insert_rows(connection, history_tables, [table])
+            number = add_table(connection, name, digest, columns_used=json.dumps(columns))
             kept = (
-                (number, place, text, *stored.get(label, (None, None)), date)
+                (number, place, text, *stored.get(label, (None, None)), date, None, None)
                 for place, (text, label, date) in enumerate(rows)
             )
             insert_rows(connection, history_rows, kept)
@@ -123,28 +134,24 @@ class PastTickets:
             writer.connection.execute(history_rows.delete().where(history_rows.c.source == number))
 
 
-def stored_history(connection: Connection) -> History:
-    """Every kept row, with the latest table's columns. A row without a label has the label ()."""
-    rows = connection.execute(select(history_rows).order_by(*history_rows.primary_key)).all()
-    paths = {levels: tuple(json.loads(levels or "[]")) for levels in {row.levels for row in rows}}
-    dated = bool(rows) and all(row.date for row in rows)
-    latest = select(history_tables.c.columns_used).order_by(history_tables.c.number.desc())
-    text, label, date = json.loads(connection.scalar(latest) or "[[], [], null]")
-    return History(
-        [row.text for row in rows],
-        [paths[row.levels] for row in rows],
-        [datetime.datetime.fromisoformat(row.date) for row in rows] if dated else None,
-        text,
-        label,
-        date if dated else None,
-    )
+def add_table(connection: Connection, name: str, digest: str, **more: Any) -> int:
+    """List one more table, and return its number."""
+    number = next_number(connection, history_tables)
+    now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+    table = {"number": number, "name": storable(name), "time": now, "who": acting() or ""}
+    usual = {"digest": digest, "columns_used": "null", "finished": True}
+    connection.execute(history_tables.insert().values(table | usual | more))
+    return number
 
 
 def rename_in_history(connection: Connection, old: str, path: Sequence[str]) -> None:
     """Give the rows of one category another."""
-    name, levels = _stored(as_levels(path, history_depth(connection) or len(path)))
+    name, levels = stored_label(as_levels(path, history_depth(connection) or len(path)))
     chosen = history_rows.update().where(history_rows.c.label == old)
     connection.execute(chosen.values(label=name, levels=levels))
+    connection.execute(
+        history_tables.update().where(history_tables.c.splits == old).values(splits=name)
+    )
 
 
 def history_depth(connection: Connection) -> int | None:
@@ -192,9 +199,10 @@ def _as_stored(
     stored = {}
     for label in labels:
         name = spelling.get(plain(name_of(label)), name_of(label))
-        stored[label] = _stored(as_levels(label if name == name_of(label) else name, depth))
+        stored[label] = stored_label(as_levels(label if name == name_of(label) else name, depth))
     return stored
 
 
-def _stored(path: tuple[str, ...]) -> tuple[str, str]:
+def stored_label(path: tuple[str, ...]) -> tuple[str, str]:
+    """A row's `label` and `levels`."""
     return name_of(path), json.dumps(path, ensure_ascii=False)

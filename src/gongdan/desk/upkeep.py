@@ -12,9 +12,8 @@ from gongdan.desk.jobs import Job, Report
 from gongdan.desk.retention import days_ago, erase_old
 from gongdan.encoder.source import is_ready
 from gongdan.files import is_url
-from gongdan.learning.registry import FAST, retriever_class
+from gongdan.learning.registry import retriever_class
 from gongdan.messages import Message
-from gongdan.store.model_schema import setting
 
 if TYPE_CHECKING:
     from gongdan.desk.desk import Desk
@@ -35,12 +34,9 @@ class Upkeep:
         self._desk, self.words = desk, DeskWords(desk)
 
     def search_settings(self) -> dict[str, Any]:
-        """The case base's `method` and `encoder`, and whether the usual encoder is `downloaded`."""
+        """The case base's `method`, and whether the usual encoder is `downloaded`."""
         self._desk.models.require_folder()
-        with self._desk.database.reading() as reader:
-            method = reader.settings.get("method", FAST)
-            encoder = setting(reader.connection, case_jobs.SEARCH_ENCODER)
-        return {"method": method, "encoder": encoder or None, "downloaded": is_ready()}
+        return {"method": case_jobs.search_method(self._desk), "downloaded": is_ready()}
 
     def import_cases(
         self,
@@ -69,7 +65,8 @@ class Upkeep:
     def fit_search(self, method: str | None = None, encoder: str | None = None) -> Job:
         """Fit the case base again, or switch its search to `fast` or `accurate`.
 
-        `encoder` is a hub name or a folder on this machine; "" is the usual one, downloaded once.
+        `encoder` is a hub name or a folder on this machine. A switch to `accurate` without
+        one takes the usual encoder, which is downloaded once.
         """
         if method is not None:
             retriever_class(method)

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Path
 from fastapi.responses import FileResponse
 from pydantic import Field
 
+from gongdan.classify.category_lists import parse_categories
 from gongdan.desk.desk import Desk
 from gongdan.server import shapes
 from gongdan.server.calls import ADMIN_ONLY, Speaking, on
@@ -26,6 +27,7 @@ class HistoryTable(Uploaded):
     label: Columns = ()
     date: Short | None = None
     name: Short | None = None
+    labelled: bool = True
 
 
 class Training(shapes.Body):
@@ -46,6 +48,16 @@ class NewCategory(NamedCategory):
 class CategoryEdit(NamedCategory):
     department: Short | None = None
     description: Short | None = None
+
+
+class TypedCategories(shapes.Body):
+    lines: Annotated[
+        shapes.Text, Field(description="A name a line, with any description after a colon.")
+    ]
+
+
+class Looking(shapes.Body):
+    now: bool = False
 
 
 class Renaming(NamedCategory):
@@ -120,6 +132,36 @@ def routes(desk: Desk) -> APIRouter:
     @on("write")
     def add_category(body: NewCategory) -> dict[str, str]:
         return {"name": categories.add(**body.model_dump())}
+
+    @api.post("/categories/list")
+    @on("write")
+    def add_categories(body: TypedCategories) -> dict[str, int]:
+        """Before the first model, they replace the list."""
+        return {"added": categories.add_all(parse_categories(body.lines))}
+
+    @api.post("/categories/upload")
+    @on("quick")
+    def upload_categories(body: Uploaded) -> dict[str, Any]:
+        """Starts a job that does the same from a table, with descriptions and departments."""
+        return shown(categories.add_upload(body.upload, body.sheet))
+
+    @api.get("/categories/proposals")
+    @on("quick")
+    def proposals() -> list[dict[str, Any]]:
+        """Subjects that no category seems to fit, as of the last look."""
+        return categories.proposals.listed()
+
+    @api.post("/categories/proposals/look")
+    @on("quick")
+    def look_for_proposals(body: Looking) -> dict[str, Any]:
+        """Starts a job, or gives the last one if that is recent."""
+        return shown(categories.proposals.look(body.now))
+
+    @api.post("/categories/proposals/{number}/settle")
+    @on("write")
+    def settle_proposal(number: Number) -> dict[str, str]:
+        categories.proposals.settle(number)
+        return {}
 
     @api.post("/categories/describe")
     @on("write")

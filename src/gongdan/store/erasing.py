@@ -9,6 +9,7 @@ from sqlalchemy import select
 from gongdan.errors import StorageError
 from gongdan.store.bulk import chunks
 from gongdan.store.database import Database
+from gongdan.store.model_schema import erase_orphans
 from gongdan.store.note_keys import shared_key
 from gongdan.store.schema import CASE, MARK, NOTE_KINDS, QUESTION, earlier, notes
 from gongdan.store.ticket_erasing import erase_tickets
@@ -25,6 +26,7 @@ def erasing(database: Database) -> Iterator[Writer]:
     """A write after which nothing that has been deleted stays in the database's free space."""
     with database.writing() as writer:
         yield writer
+        erase_orphans(writer.connection)
     try:
         database.compact()
     except StorageError as error:

@@ -3,9 +3,21 @@
 import json
 from typing import Any
 
-from sqlalchemy import Boolean, Column, Connection, Index, Integer, Table, Text, func, select
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Connection,
+    Index,
+    Integer,
+    Table,
+    Text,
+    exists,
+    func,
+    select,
+)
 
-from gongdan.store.schema import metadata
+from gongdan.store.schema import CORRECTION, metadata, notes
+from gongdan.store.ticket_schema import tickets
 
 settings = Table(
     "desk_settings",
@@ -24,6 +36,11 @@ history_tables = Table(
     Column("who", Text, nullable=False),
     Column("digest", Text, nullable=False),
     Column("columns_used", Text, nullable=False),
+    # A table that splits a category has its name, and each part's description. Until it is
+    # finished nothing trains on it, and from then on it stands for its texts in earlier tables.
+    Column("splits", Text),
+    Column("parts", Text),
+    Column("finished", Boolean, nullable=False),
 )
 
 # `label` is the category's name and `levels` its path. Both are null until a row is labelled.
@@ -36,6 +53,8 @@ history_rows = Table(
     Column("label", Text),
     Column("levels", Text),
     Column("date", Text),
+    Column("drawn", Text),  # how it was chosen for labelling, once it is labelled or passed over
+    Column("ticket_key", Text),  # of a text that was copied from a ticket, and is erased with it
     Index("desk_history_by_label", "label", "source"),
 )
 
@@ -89,3 +108,11 @@ def next_number(connection: Connection, table: Table) -> int:
     number = max(last, setting(connection, table.name) or 0) + 1
     put_setting(connection, table.name, number)
     return number
+
+
+def erase_orphans(connection: Connection) -> None:
+    """Delete a split's copies of tickets and corrections that have been erased."""
+    key = history_rows.c.ticket_key
+    held = exists().where(tickets.c.key == key)
+    corrected = exists().where(notes.c.kind == CORRECTION, notes.c.key == key)
+    connection.execute(history_rows.delete().where(key.is_not(None), ~held, ~corrected))

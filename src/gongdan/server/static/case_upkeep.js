@@ -1,6 +1,6 @@
 // Moving cases in and out, and choosing how the case base searches.
 import { desk, download, refreshStatus, undoChange } from "./api.js";
-import { button, drafted, fill, h, labelled, toast } from "./dom.js";
+import { button, drafted, dropDrafts, fill, h, labelled, toast } from "./dom.js";
 import { jobSlot } from "./job_slot.js";
 import { tablePicker } from "./table_picker.js";
 import { say } from "./words.js";
@@ -41,13 +41,15 @@ export function caseTablesCard(changed) {
 export function searchCard(changed) {
   const body = h("div.stack");
   const fitter = jobSlot("case-fit", say("page_upkeep.fitting"), async ({ result }) => {
+    dropDrafts("search");
     toast(say("page_upkeep.fitted", result));
     await changed();
   });
   const fit = (kind, label, choice) => button(kind, label, () => fitter.start("upkeep/cases/fit", choice()));
 
-  function draw({ method, encoder, downloaded }) {
-    const folder = drafted("search encoder", h("input", { value: encoder, placeholder: say(downloaded ? "page_upkeep.encoder_here" : "page_upkeep.encoder_download") }));
+  function draw({ method, downloaded }) {
+    const usual = method === "accurate" ? "page_upkeep.encoder_kept" : downloaded ? "page_upkeep.encoder_here" : "page_upkeep.encoder_download";
+    const folder = drafted("search encoder", h("input", { placeholder: say(usual) }));
     const accurate = () => ({ method: "accurate", encoder: folder.value.trim() });
     const known = ["fast", "accurate"].includes(method);
     fill(body, h("p", known ? say(`page_upkeep.search_${method}`) : say("page_upkeep.search_other", { method })),

@@ -31,6 +31,7 @@ export function resultCard(model) {
     h("div.row", figure(percent(model.routed_share), say("page_models.routed_share")), figure(shareOrDash(model.precision), say("page_models.precision")),
       figure(shareOrDash(model.accuracy), say("page_models.accuracy")), figure(count(model.rows), say("page_models.learned", model))),
     model.accuracy !== null && h("p.soft", say(model.measured_on === "latest" ? "page_models.on_latest" : "page_models.on_random", model)),
+    model.stray_share >= 0.02 && h("p.notice", say("page_models.stray", model)),
     weakPart(model),
     h("div", h("h2", say("page_models.next")), h("ul", model.advice.map((line) => h("li", line)))),
     h("details", h("summary.soft", say("page_models.details")), model.details.map((line) => h("p.soft.text", line))));
@@ -52,5 +53,5 @@ export function comparisonCard(newer, older, actions) {
   const caveat = !against?.rows ? "page_models.not_comparable" : against.rows < 30 ? "page_models.few_compared" : "page_models.fair";
   return h("section.card.stack", { id: "comparison" }, h("h2", say("page_models.comparison")),
     !newer.serving && newer.held_back && h("p.notice", { role: "alert" }, say("page_models.held_back", { name: modelName(newer), reason: newer.held_back })),
-    table(heads, rows.filter(Boolean)), h("p.soft", say(caveat)), h("div.row", actions));
+    table(heads, rows.filter(Boolean)), h("p.soft", say(caveat), " ", against?.rows > 0 && newer.decisions > 0 && say("page_models.hard_ones")), h("div.row", actions));
 }

@@ -1,10 +1,12 @@
 // The categories and their departments: adding, renaming, merging and retiring them.
 import { api, refreshStatus } from "../api.js";
+import { proposalsCard } from "../category_proposals.js";
 import { button, drafted, dropDrafts, fill, h, heading, labelled, latestOnly, openDialog, select, table, toast } from "../dom.js";
+import { categoryListPicker } from "../labelling_start.js";
 import { count, percent, say } from "../words.js";
 
 const MOST_SHOWN = 200;
-const PAIRS_SHOWN = 5;
+const PAIRS_SHOWN = 3;
 
 export default function categoriesView() {
   const [hints, list, departments] = [h("div.stack"), h("div.stack"), h("datalist", { id: "departments" })];
@@ -20,9 +22,9 @@ export default function categoriesView() {
     await Promise.all([refreshStatus(), show()]);
   }
 
-  function add({ name: proposed = "", description: about = "" } = {}) {
+  function add({ name: proposed = "", description: about = "" } = {}, then = () => {}) {
     const [name, department, description] = [box(`new ${proposed} name`, proposed, { required: true }), box("new department", "", { list: "departments" }), box(`new ${proposed} description`, about)];
-    const save = () => act("categories", { name: name.value, department: department.value, description: description.value }, say("page_categories.added", { name: name.value }));
+    const save = () => act("categories", { name: name.value, department: department.value, description: description.value }, say("page_categories.added", { name: name.value })).then(then);
     openDialog(say("page_categories.add"), save, say("page.save"), labelled(say("page_categories.name"), name), labelled(say("page_categories.department"), department),
       labelled(say("page_categories.description"), description), h("p.soft", say("page_categories.add_hint")));
   }
@@ -38,6 +40,16 @@ export default function categoriesView() {
     const into = select([["", ""], ...others], likely, { required: true });
     const save = () => act("categories/merge", { name, into: into.value }, say("page_categories.merged", { name, into: into.value }));
     openDialog(say("page_categories.merge_named", { name }), save, say("page_categories.merge"), labelled(say("page_categories.into"), into), h("p", say("page_categories.merge_hint", { name })));
+  }
+
+  function split(name) {
+    const lines = drafted(`category split ${name}`, h("textarea", { rows: 4, required: true, placeholder: say("page_categories.parts_example") }));
+    const start = async () => {
+      const { round } = await api("labelling/splits", { name, lines: lines.value });
+      dropDrafts("category");
+      location.hash = `#labelling?round=${round}`;
+    };
+    openDialog(say("page_categories.split_named", { name }), start, say("page_categories.start_split"), labelled(say("page_categories.parts"), lines), h("p.soft", say("page_categories.split_hint", { name })));
   }
 
   function retire(name, retired) {
@@ -63,6 +75,7 @@ export default function categoriesView() {
     const actions = retired ? [button("quiet", say("page_categories.restore"), () => retire(name, false))] : [
       button("quiet", say("page_categories.rename"), () => rename(name)),
       button("quiet", say("page_categories.merge"), () => merge(name)),
+      button("quiet", say("page_categories.split"), () => split(name)),
       button("quiet", say("page_categories.retire"), () => retire(name, true)),
     ];
     const title = [name, " ", retired && h("span.tag", say("page_categories.retired")), description && h("p.soft", description)];
@@ -94,5 +107,7 @@ export default function categoriesView() {
   }
 
   const card = h("section.card.stack", { id: "category-list" }, h("div.row", filter, button("primary", say("page_categories.add"), () => add())), list, departments);
-  return { page: [heading(say("page.view_categories"), say("page_categories.hint")), hints, card], enter: show };
+  const upload = h("details", h("summary.soft", say("page_categories.upload")), h("div.stack", categoryListPicker(show)));
+  const proposals = proposalsCard(add);
+  return { page: [heading(say("page.view_categories"), say("page_categories.hint")), proposals.part, hints, card, upload], enter: () => Promise.all([show(), proposals.show()]) };
 }

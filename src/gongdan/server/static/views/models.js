@@ -37,7 +37,8 @@ export default function modelsView() {
     });
   }
 
-  function tableRow({ number, name, rows, labelled: known, categories, time, who }) {
+  function tableRow({ number, name: file, splits, rows, labelled: known, categories, time, who }) {
+    const name = splits ? say("page_labelling.splitting", { name: splits }) : file;
     const withdraw = () => openDialog(say("page_models.withdraw_named", { name }), () => api(`models/history/${number}/withdraw`, {}).then(show),
       say("page_models.withdraw"), h("p", say("page_models.withdraw_hint")));
     return [name, known < rows ? say("page_models.partly_labelled", { rows, labelled: known }) : count(rows), count(categories), `${when(time)} ${who}`, button("quiet", say("page_models.withdraw"), withdraw)];
@@ -79,8 +80,8 @@ export default function modelsView() {
     return h("section.card.stack", { id: "versions" }, h("h2", say("page_models.versions")), table(names, models.map(row)), h("p.soft", say("page_models.versions_hint")));
   }
 
-  function draw(state) {
-    const { models } = state;
+  function draw({ models, history, decisions }) {
+    const state = { decisions, history: history.filter((one) => one.finished) };
     const serving = models.find((model) => model.serving);
     fill(historyTitle, say(serving ? "page_models.history" : "page_models.step_history"));
     fill(trainingTitle, say(serving ? "page_models.retrain" : "page_models.step_training"));
