@@ -137,6 +137,7 @@ def test_from_a_pile_to_routing_by_command(run, tmp_path):
         assert not any(row["label"] for row in rows)
         filled = [(row | {"label": truth.pop(row["内容"])}).values() for row in rows]
         write_csv(tmp_path / name, list(rows[0]), filled)
+        run("pick", *given, "-o", name, *rounds).refused("labels that", "--labelled")
         rounds += ["--labelled", name]
         threshold = run("train", *given, "-o", "m", *rounds, "--json").json["threshold"]
         assert (threshold is not None) == bool(more)

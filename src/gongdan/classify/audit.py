@@ -1,5 +1,6 @@
 """Finding the rows of a labelled table that deserve a second look."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gongdan.classify.examples import NEVER
 from gongdan.classify.fast.cross_validation import fit_linear
 from gongdan.classify.near_repeats import exact_groups
 from gongdan.classify.preparing import Prepared, prepare
@@ -14,7 +16,10 @@ from gongdan.classify.summary import THIN_CLASS_ROWS
 from gongdan.classify.trust import FEWEST_TO_MEASURE
 from gongdan.learning.calibration import fit_inverse_temperature, softmax
 from gongdan.learning.options import Options
+from gongdan.messages import Message
 from gongdan.text.folding import bare_forms
+
+log = logging.getLogger(__name__)
 
 WRONG_LABEL, CONFLICT, THIN_CLASS = PROBLEMS = ("wrong_label", "conflict", "thin_class")
 _SUGGESTED_AT_LEAST = 0.7
@@ -44,6 +49,8 @@ def _wrong_labels(data: Prepared, seed: int) -> Iterator[Finding]:
     held, all_targets = linear.held_out, data.examples.targets
     if len(held.rows) < FEWEST_TO_MEASURE:
         return
+    if len(held.rows) < np.count_nonzero(data.examples.folds != NEVER):
+        log.warning(Message("classify.partly_audited", rows=len(held.rows)))
     targets = all_targets[held.rows]
     probabilities = softmax(
         held.scores, fit_inverse_temperature(held.scores, targets, linear.ceiling)

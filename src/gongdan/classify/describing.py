@@ -19,9 +19,8 @@ def _rows(classifier: "Classifier") -> Iterator[Message]:
     summary = classifier.summary_
     if summary.corrections:
         yield Message("training.corrections", count=summary.corrections)
-    yield Message(
-        "training.trained", method=classifier.method, rows=summary.rows, classes=summary.classes
-    )
+    code = "training.trained" if summary.rows else "starting.trained_without_labels"
+    yield Message(code, method=classifier.method, rows=summary.rows, classes=summary.classes)
     if (pile := summary.chosen.get("pile_rows")) is not None:
         yield Message("starting.pile_used", rows=pile)
     elif summary.unlabelled_rows:
@@ -59,5 +58,5 @@ def _earlier(classifier: "Classifier") -> Iterator[Message]:
         yield Message("training.against", rows=against["rows"])
         yield Message("training.old", **against["old"])
         yield Message("training.new", **against["new"])
-    elif against:
+    elif against and classifier.summary_.validation_rows:
         yield Message("training.not_comparable")

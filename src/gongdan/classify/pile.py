@@ -62,8 +62,9 @@ class Pile:
         self._words = _tf_idf(texts, wordings)
         self._dense = [(_main_directions(self._words, seed), _DIRECTIONS_WEIGHT)]
         if encode:
-            vectors = encode([*texts, *wordings])
-            self._dense.append((_unit(vectors - vectors[: self.size].mean(axis=0)), 1.0))
+            # Names are worded unlike tickets, so each kind is taken about its own mean.
+            kinds = [vectors - vectors.mean(axis=0) for vectors in map(encode, (texts, wordings))]
+            self._dense.append((_unit(np.vstack(kinds)), 1.0))
         self.vectors = np.hstack([part * np.float32(weight**0.5) for part, weight in self._dense])
 
     def guess(self, rows: np.ndarray, targets: np.ndarray) -> Guesses:

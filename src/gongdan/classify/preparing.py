@@ -19,7 +19,8 @@ from gongdan.text.inputs import as_rows, as_texts
 
 # How a row came to be labelled. Only the first is a fair sample of the tickets.
 RANDOM, PICKED, GUESS = DRAWS = ("random", "picked", "guess")
-_WHOLE_HISTORY = 0.9  # with this share of the rows labelled, nobody chose which
+# With this share of the rows labelled, nobody chose which; nor does anyone choose thousands.
+_WHOLE_HISTORY, _WHOLE_LONG_HISTORY = 0.9, 0.5
 _FEWEST_IN_A_PILE = 10
 
 
@@ -57,7 +58,9 @@ def prepare(
     rows = [row for row, path in enumerate(paths) if path and bare[row]]
     known = {bare[row] for row in rows}
     waiting = [row for row, form in enumerate(bare) if form and form not in known]
-    categories, wordings, whole = None, {}, len(waiting) <= (1 / _WHOLE_HISTORY - 1) * len(rows)
+    share = len(rows) / max(len(rows) + len(waiting), 1)
+    whole = share >= (_WHOLE_HISTORY if len(rows) <= MOST_LABELS else _WHOLE_LONG_HISTORY)
+    categories, wordings = None, dict[int, str]()
     if listed:
         categories, wordings = listed_categories(listed, len(paths[rows[0]] or ()) if rows else 1)
         paths = listed_labels(categories, paths)

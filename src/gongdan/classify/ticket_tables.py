@@ -15,7 +15,7 @@ from gongdan.classify.corrections import History
 from gongdan.classify.labelling import Pick
 from gongdan.classify.preparing import DRAWS, GUESS, PICKED
 from gongdan.engines.local import Engine, here
-from gongdan.errors import InputError
+from gongdan.errors import GongdanError, InputError, OutputError
 from gongdan.tables import roles
 from gongdan.tables.cells import Cell, Record, plain
 from gongdan.tables.columns import Selection, choose, named
@@ -103,6 +103,25 @@ def with_labelled(
         table = read_table(file, wanted=history.text_columns)
         history += read_history(table, *columns, categories=categories)
     return history
+
+
+def check_no_labels_lost(output: Path, known: History, categories: Sequence[Category]) -> None:
+    """Refuse to write over an earlier round whose labels are nowhere else."""
+    try:
+        table = read_table(output) if output.is_file() else None
+        if not table or DRAWN not in table.columns:
+            return
+        earlier = read_history(
+            table, known.text_columns, known.label_columns, categories=categories
+        )
+    except GongdanError:
+        return  # not a table that `pick` wrote from this pile
+
+    def labelled(history: History) -> set[str]:
+        return {t for t, label in zip(history.texts, history.labels, strict=True) if any(label)}
+
+    if lost := labelled(earlier) - labelled(known):
+        raise OutputError("starting.labels_would_be_lost", path=output, rows=len(lost))
 
 
 def write_picks(table: Table, history: History, picks: Sequence[Pick], output: Path) -> str:

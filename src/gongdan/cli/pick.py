@@ -34,7 +34,12 @@ def pick(
     """Write the unlabelled rows that are most worth labelling next."""
     from gongdan.classify.category_lists import read_categories
     from gongdan.classify.labelling import RANDOM, Labelling
-    from gongdan.classify.ticket_tables import read_history, with_labelled, write_picks
+    from gongdan.classify.ticket_tables import (
+        check_no_labels_lost,
+        read_history,
+        with_labelled,
+        write_picks,
+    )
     from gongdan.errors import InputError
     from gongdan.tables.reader import read_table
     from gongdan.tables.writer import check_output
@@ -44,6 +49,7 @@ def pick(
     source = read_table(table, sheet=sheet, encoding=encoding, wanted=(text or []) + (label or []))
     pile = read_history(source, text, label, categories=listed)
     rows = with_labelled(pile, labelled or [], listed)
+    check_no_labels_lost(output, rows, listed)
     labelling = Labelling(rows.texts, listed, precision=precision, encoder=encoder, seed=seed)
     share, elsewhere = 1 if at_random else None, range(len(pile.texts), len(rows.texts))
     if not (picks := labelling.pick(rows.labels, rows.drawn, count, elsewhere, share)):

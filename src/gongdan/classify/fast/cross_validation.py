@@ -90,7 +90,7 @@ class _Search:
         """With many classes, only as many held-out rows as their scores fit in memory."""
         if not self._features.many_classes:
             return list(splits)
-        room, kept = _MOST_SCORES // self._features.classes, []
+        room, kept = _MOST_SCORES // self._features.classes, list[Split]()
         for train, test in splits:
             if room >= len(test) or not kept:
                 kept.append(Split(train, test[:: -(-len(test) // room)]))

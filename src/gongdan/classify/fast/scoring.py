@@ -63,7 +63,7 @@ def _add_rows(
     for feature in range(np.uint64(first), known):
         for start in range(0, len(total), LANES):
             add_lanes(total, start, rows, numbers[feature], np.float32(1))
-    return end - np.int64(known)
+    return end - int(np.int64(known))
 
 
 @njit(inline="always")

@@ -53,4 +53,4 @@ def probability_of(side: np.ndarray, classes: int, best: int, inverse_temperatur
         gap = (side[output] - side[best]) * np.float32(inverse_temperature)
         if gap > -9:
             total += np.exp(gap)
-    return 1 / total
+    return float(1 / total)
