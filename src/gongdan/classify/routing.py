@@ -30,6 +30,7 @@ class RoutingRules:
     # The sides of a sentence break are scored by the linear model, whatever the method.
     sides_inverse_temperature: float = 4.0
     least_division: float = 0.7
+    on_trial: list[str] = field(default_factory=list)  # categories whose tickets all need review
 
 
 def category_scores(model: "Classifier", texts: list[str]) -> np.ndarray:
@@ -56,6 +57,8 @@ def decide(model: "Classifier", texts: list[str], danger: DangerWords) -> Decisi
     off_topic = ~(familiarity >= rules.least_familiarity)
     threshold = np.inf if rules.threshold is None else rules.threshold
     needs_review = off_topic | untried | (confidence < threshold)
+    if rules.on_trial:
+        needs_review |= np.isin(model.categories_.names, rules.on_trial)[numbers]
     alerts = {row: danger.words[words[row]] for row in (words >= 0).nonzero()[0].tolist()}
     if alerts or seconds:
         needs_review[[*alerts, *seconds]] = True
