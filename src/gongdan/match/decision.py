@@ -16,7 +16,7 @@ from gongdan.text.questions import Question, clauses, usual_forms
 REWORDING_SCORE = 0.9  # with no model, a rewording scores from here to 1, and others under it
 FAINT_OVERLAP = 0.35  # texts that share less are neither rewordings nor near misses
 _NEARLY_EQUAL = 0.5
-_OTHERWISE_EQUAL = 2  # characters
+_OTHERWISE_EQUAL = 1  # character
 
 
 class Comparison(NamedTuple):
