@@ -97,6 +97,18 @@ def test_a_split_changes_nothing_until_it_is_finished(desk):
     assert desk.categories.departments() == {"电费": "营业厅", "报装": "营业厅"}
     assert desk.labelling.overview()["splits"] == []
 
+    desk.categories.rename("报装", "业扩")
+    decisions = desk.classifier.classify(unseen)
+    assert {d.label for d in decisions if not d.needs_review} == {"停电"}
+    for text in unseen:
+        desk.feedback.correct(text, [TRUTH[text].replace("报装", "业扩")])
+    result(desk.models.train())
+    assert {d.label for d in desk.classifier.classify(unseen) if not d.needs_review} == {
+        "停电",
+        "电费",
+        "业扩",
+    }
+
 
 def test_a_splits_copies_of_tickets_are_erased_with_them(desk):
     trained(desk)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from gongdan.desk.category_book import CategoryBook
 from gongdan.learning.metrics import wilson_interval
 from gongdan.messages import Message
 
-FEWEST_TO_COMPARE = 30
+FEWEST_TO_COMPARE = FEWEST_TO_VOUCH = 30
 FEW_ROWS = 20  # a category with fewer is short of examples, whatever else is wrong with it
 
 _WEAK_RECALL = 0.7
@@ -44,6 +44,7 @@ def findings_of(classifier: Classifier) -> dict[str, Any]:
         "routed_share": summary.routed_share,
         "precision": precision,
         "precision_range": bounds,
+        "on_trial": classifier.rules_.on_trial,
         "against": summary.against_earlier,
         "answers": [[*pair, count] for pair, count in answers.items()],
         "details": [line.as_dict() for line in describe_training(classifier)],
@@ -70,6 +71,21 @@ def reason_to_hold_back(new: Classifier, old: Classifier, taken_over: bool) -> M
     return None
 
 
+def unproven(classifier: Classifier, guessed: Collection[str]) -> list[str]:
+    """Of the categories that learned from guesses, those that checked rows do not yet vouch for.
+
+    So few of their rows are measured on that the model's threshold hardly reflects them.
+    """
+    held, failing = classifier.held_out_, []
+    if held is None or held.routed is None:
+        return sorted(guessed)
+    for name in sorted(guessed):
+        right = held.right[held.routed & (np.array(held.predicted) == name)]
+        if len(right) < FEWEST_TO_VOUCH or right.mean() < classifier.precision:
+            failing.append(name)
+    return failing
+
+
 def explained(findings: Mapping[str, Any], book: CategoryBook, renames_seen: int) -> dict[str, Any]:
     """The findings under today's category names, with the weak spots and what to do next."""
     answers, sizes = Counter[tuple[str, str]](), Counter[str]()
@@ -83,6 +99,9 @@ def explained(findings: Mapping[str, Any], book: CategoryBook, renames_seen: int
     shown = {name: value for name, value in findings.items() if name not in ("answers", "sizes")}
     shown |= {
         "scores": scores,
+        "on_trial": sorted(
+            {book.after(renames_seen, n) for n in findings["on_trial"]} - book.retired
+        ),
         "weak": sorted(weak, key=lambda one: one["right"] - one["tested"]),
         "confused": [pair for pair in _confused(answers) if not book.retired & {*pair["names"]}],
         "details": [*map(Message.from_dict, findings["details"])],
@@ -131,6 +150,8 @@ def _advice(shown: Mapping[str, Any]) -> Iterator[Message]:
         yield Message("models.advise_more_rows")
     elif not shown["routed_share"]:
         yield Message("models.advise_none_routed", precision=shown["asked_precision"])
+    if shown["on_trial"]:
+        yield Message("models.advise_trial", names=some(shown["on_trial"]), fewest=FEWEST_TO_VOUCH)
     if thin := [one["name"] for one in shown["scores"] if one["rows"] < FEW_ROWS]:
         yield Message("models.advise_thin", count=len(thin), fewest=FEW_ROWS, names=some(thin, 5))
     if shown["confused"]:

@@ -72,8 +72,8 @@ class LabellingRounds:
             "categories": [*session.categories],
             "labelled": sum(map(bool, session.labels)),
             "left": sum(map(session.is_open, range(len(session.places)))),
-            # The last line is about routing, which does not wait for a split.
-            "messages": estimate.messages if number == PILE else estimate.messages[:-1],
+            # The first line is the count. The last is about routing, which a split does not stop.
+            "messages": estimate.messages[1 : None if number == PILE else -1],
             "can_undo": session.last_answered(holder) is not None,
         } | {name: getattr(estimate, name) for name in figures}
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict, deque
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gongdan.classify.labelling import Estimate, Labelling, Pick
 from gongdan.desk.training_rows import Place
@@ -35,15 +35,17 @@ class LabellingSession:
         self._queues = defaultdict[bool, deque[Pick]](deque)  # by whether all are random
         self._lent: dict[str, tuple[Pick, bool, float]] = {}
         self._answered = defaultdict[str, deque[Pick]](lambda: deque(maxlen=_MOST_UNDONE))
-        self.estimate = self.estimate_now()
+        self._estimated: tuple[list[Any], ...] = ()
+        self.estimate: Estimate
+        self.estimate_now()
 
     def lend(self, holder: str, only_random: bool) -> Pick | None:
         """The holder's row, which stays theirs until they answer it. None when all are done."""
         if not (pick := self._take(holder, only_random)):
             self._pick_more(only_random)
             return self._take(holder, only_random)
-        if len(self._queues[only_random]) <= _FEW_LEFT and not self._picking.locked():
-            threading.Thread(target=self._pick_more, args=[only_random], daemon=True).start()
+        if not self._picking.locked():
+            threading.Thread(target=self._catch_up, args=[only_random], daemon=True).start()
         return pick
 
     def lent(self, holder: str, row: int) -> Pick | None:
@@ -77,9 +79,11 @@ class LabellingSession:
             self._lent[holder] = pick, False, time.monotonic() + _SECONDS_LENT
 
     def estimate_now(self) -> Estimate:
-        """`estimate` is renewed only when more rows are picked."""
+        """Renew `estimate`, which otherwise follows the labels in the background."""
         with self._picking:
-            return self._labelling.estimate([*self.labels], [*self.drawn])
+            if (given := ([*self.labels], [*self.drawn])) != self._estimated:
+                self.estimate, self._estimated = self._labelling.estimate(*given), given
+            return self.estimate
 
     def guesses(self) -> list[str]:
         """A category for every row."""
@@ -120,4 +124,7 @@ class LabellingSession:
                     pick.row for pick, *_ in self._lent.values()
                 }  # an undo may have come between
                 self._queues[only_random].extend(one for one in picks if one.row not in taken)
-            self.estimate = self._labelling.estimate(labels, drawn)
+
+    def _catch_up(self, only_random: bool) -> None:
+        self._pick_more(only_random)
+        self.estimate_now()

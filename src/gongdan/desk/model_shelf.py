@@ -134,6 +134,7 @@ class ModelShelf:
                 classifier = classifier.with_category(name, description)
         if retired := [name for name in classifier.categories_.names if name in book.retired]:
             classifier = classifier.without_categories(retired)
+        classifier.rules_.on_trial = [now.get(name, name) for name in classifier.rules_.on_trial]
         if recipe.danger_words is not None:
             classifier.danger_words = recipe.danger_words
         return classifier

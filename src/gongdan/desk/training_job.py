@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from gongdan.classify.classifier import Classifier
 from gongdan.classify.retraining import train_classifier
-from gongdan.desk.findings import findings_of, reason_to_hold_back
+from gongdan.desk.findings import findings_of, reason_to_hold_back, unproven
 from gongdan.desk.jobs import Report
 from gongdan.desk.model_shelf import CLASSIFIER
 from gongdan.desk.training_rows import TrainingRows
@@ -36,6 +36,7 @@ def train_model(desk: "Desk", folder: Path, report: Report, **given: Any) -> dic
     classifier = train_classifier(
         rows.history, rows.corrections, earlier=earlier, progress=progress, **given
     )
+    classifier.rules_.on_trial = unproven(classifier, rows.guessed)
     report(share=0.95, stage=Message("models.stage_saving"))
     _save(classifier, folder / MADE)
     reason = reason_to_hold_back(classifier, earlier, taken_over) if earlier else None

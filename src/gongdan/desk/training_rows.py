@@ -13,6 +13,7 @@ from sqlalchemy import select
 from gongdan.classify.corrections import Correction, History
 from gongdan.classify.labelling import RANDOM
 from gongdan.classify.labels import name_of
+from gongdan.classify.preparing import GUESS
 from gongdan.desk.category_book import CategoryBook, as_levels
 from gongdan.store.journal import Note
 from gongdan.store.model_schema import history_rows, history_tables
@@ -78,6 +79,12 @@ class TrainingRows:
     def sizes(self) -> Counter[str]:
         """How many rows each category has."""
         return Counter(name_of(label) for label in self.corrected.labels if label[0])
+
+    @property
+    def guessed(self) -> set[str]:
+        """The categories that a split has given rows which nobody checked."""
+        drawn = zip(self.corrected.drawn or (), self.corrected.labels, strict=False)
+        return {name_of(label) for how, label in drawn if how == GUESS}
 
     @property
     def has_pile(self) -> bool:
