@@ -2,15 +2,17 @@
 
 import json
 import logging
+import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 from gongdan.cases import editing
 from gongdan.cases.editing import Cases, EditConflictError
 from gongdan.cases.results import Changes
-from gongdan.cases.view import ANSWER_MODEL, Fitted, dictionary_of, store_snapshot
-from gongdan.errors import InputError, NotFoundError
+from gongdan.cases.view import ANSWER_MODEL, Fitted, dictionary_of, note_changes, store_snapshot
+from gongdan.errors import InputError, NotFoundError, StorageError
 from gongdan.files import PathLike
 from gongdan.messages import Message
 from gongdan.store.case import Case, ContentId, storable
@@ -23,6 +25,8 @@ from gongdan.text.identity import text_key, text_keys
 log = logging.getLogger(__name__)
 
 _LISTED_IDS = 10
+# Batches of this many cases, this few seconds apart, are taken for parts of one import.
+_BATCH_CASES, _BATCH_SECONDS = 200, 10
 
 
 class CaseStore:
@@ -30,6 +34,7 @@ class CaseStore:
 
     def __init__(self, database: Database) -> None:
         self.database, self._fitted = database, Fitted()
+        self._import_until, self._index_behind = 0.0, False
 
     @classmethod
     def open(cls, base: PathLike) -> Self:
@@ -47,6 +52,11 @@ class CaseStore:
 
     def close(self) -> None:
         """Close the connections to the database."""
+        if self._index_behind:
+            self._index_behind = False
+            # The cases are safe either way: without this, the base only takes longer to open.
+            with suppress(StorageError), self.database.writing() as writer:
+                note_changes(writer, 0)
         self.database.close()
 
     def __enter__(self) -> Self:
@@ -205,7 +215,11 @@ class CaseStore:
                 raise EditConflictError.between("editing.first_wording", case, edited[case.id])
             log.warning(Message("editing.edits_kept", n=len(edited), ids=[*edited][:_LISTED_IDS]))
             wanted = {key: case for key, case in wanted.items() if key not in edited}
-        entries = editing.put_cases(writer, wanted, self._encode, rows)
+        is_batch = len(wanted) >= _BATCH_CASES
+        continues = is_batch and time.monotonic() < self._import_until
+        entries = editing.put_cases(writer, wanted, self._encode, rows, more_follow=continues)
+        self._import_until = is_batch * (time.monotonic() + _BATCH_SECONDS)
+        self._index_behind |= continues
         changed, updated = len(entries), sum(entry.value is not None for entry in entries)
         if writer.journal.count(QUESTION):
             answered = text_keys([case.text for case in wanted.values() if case and case.answer])

@@ -87,11 +87,16 @@ def answer_given(reader: Reader, key: str) -> Case | None:
 
 
 def put_cases(
-    writer: Writer, wanted: Mapping[str, Case | None], encode: Encode, rows: Rows | None = None
+    writer: Writer,
+    wanted: Mapping[str, Case | None],
+    encode: Encode,
+    rows: Rows | None = None,
+    more_follow: bool = False,
 ) -> list[Entry]:
     """Store cases; None removes one. Returns what was replaced, for the history.
 
-    `rows` are the stored rows for `wanted`, if the caller has read them already.
+    `rows` are the stored rows for `wanted`, if the caller has read them already. If `more_follow`,
+    the stored index is renewed only as the base doubles, so that an import takes linear time.
     """
     rows = writer.rows_by_id(list(wanted)) if rows is None else rows
     stored = {key: as_case(row) for key, row in rows.items()}
@@ -105,7 +110,11 @@ def put_cases(
         writer.settings["columns"] = list(columns | {n: None for c in new for n in c.fields})
         if any(case.answer for case in new):
             writer.settings["has_answers"] = True
-    note_changes(writer, len(changed))
+    unindexed = writer.settings.get("changes_since", 0) + len(changed)
+    if more_follow and unindexed < writer.settings.get("indexed_cases", 0):
+        writer.settings["changes_since"] = unindexed
+    else:
+        note_changes(writer, len(changed))
     return [Entry(CASE, key, asdict(stored[key]) if key in stored else None) for key in changed]
 
 
