@@ -157,7 +157,7 @@ def test_an_interrupted_save_keeps_the_earlier_model(model, tmp_path, monkeypatc
 
 def test_the_demo_runs_twice_and_replaces_nothing(run, tmp_path):
     shown = run("demo").out
-    for expected in ("model-written", "清洗喷油嘴", "清除病叶", "No answer (differs in topic)"):
+    for expected in ("model-written", "清洗喷油嘴", "清除病叶", "No answer"):
         assert expected in shown
     assert run("demo").code == 0
     for folder in ("gongdan-demo", "gongdan-demo-2"):

@@ -88,7 +88,9 @@ def measure_trust(answers: Answers, precision: float, set_wordings: bool = False
 
 def keeps_promise(reached: np.ndarray, trials: np.ndarray, precision: float) -> np.ndarray:
     """Whether each share of right answers, among so many trials, supports the precision."""
-    worst = wilson_bounds(reached, trials, _SURE)[0]
+    # The recipe and the threshold were chosen on these same rows, which hides a mistake or two.
+    hidden = np.minimum((1 - reached) / 2, 2 / trials)
+    worst = wilson_bounds(reached - hidden, trials, _SURE)[0]
     return (reached * trials / (trials + 1) >= precision) & (
         1 - worst <= _WORST_CASE * (1 - precision)
     )
