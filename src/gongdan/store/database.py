@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DBAPIError
@@ -12,7 +12,7 @@ from gongdan.errors import NoBaseError, StorageError
 from gongdan.files import PathLike
 from gongdan.store import migrations, schema
 from gongdan.store.backends import POLL_SECONDS, backend_for
-from gongdan.store.transaction import Reader, Writer
+from gongdan.store.transaction import STATE_QUERY, Reader, State, Writer
 
 
 class Database:
@@ -29,6 +29,16 @@ class Database:
     def close(self) -> None:
         """Close the connections. A later transaction opens new ones."""
         self._backend.engine.dispose()
+
+    def is_at(self, state: State) -> bool:
+        """Whether no case or setting has changed, in a fraction of the time of `reading`.
+
+        False on any failure, which `reading` will then report.
+        """
+        with suppress(Exception), closing(self._backend.engine.raw_connection()) as connection:
+            [row] = connection.cursor().execute(STATE_QUERY).fetchall()
+            return State(*row[: len(State._fields)]) == state
+        return False
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, null, select
+from sqlalchemy import Connection, bindparam, func, null, select
 
 from gongdan.store.bulk import KEYS_A_QUERY, chunks, insert_rows
 from gongdan.store.case import storable
@@ -27,6 +27,16 @@ Value = dict[str, Any]
 UNDO = "undo "  # an undo's action is this and the number of the change that it undid
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 _who: ContextVar[str | None] = ContextVar("who", default=None)
+
+# Every ticket's routing runs these, and building a query takes longer than running it.
+_OF_KIND = notes.c.kind == bindparam("kind")
+_VALUES = select(notes.c.key, notes.c.value).where(_OF_KIND)
+_BY_KEY = _VALUES.where(notes.c.key == bindparam("key"))
+_BY_KEYS = _VALUES.where(notes.c.key.in_(bindparam("keys", expanding=True)))
+_TWINS = _VALUES.where(notes.c.key >= TWIN).order_by(notes.c.place)
+_IN_ORDER = select(notes).where(_OF_KIND).order_by(notes.c.place)
+_PAGE = _IN_ORDER.offset(bindparam("offset")).limit(bindparam("limit"))
+_ALL = 2**31 - 1
 
 
 @contextmanager
@@ -87,8 +97,7 @@ class Journal:
 
     def notes(self, kind: str, offset: int = 0, limit: int | None = None) -> list[Note]:
         """The notes of a kind, oldest first."""
-        query = select(notes).where(notes.c.kind == kind).order_by(notes.c.place)
-        rows = self._rows(query.offset(offset).limit(limit))
+        rows = self._rows(_PAGE, kind=kind, offset=offset, limit=_ALL if limit is None else limit)
         return [Note(row.key, row.time, json.loads(row.value)) for row in rows]
 
     def values(self, kind: str, keys: Sequence[str]) -> dict[str, Value]:
@@ -102,8 +111,10 @@ class Journal:
 
     def stored(self, kind: str, keys: Sequence[str]) -> dict[str, Value]:
         """The notes under exactly these keys, as the history names them."""
-        query = select(notes.c.key, notes.c.value).where(notes.c.kind == kind)
-        found = (self._rows(query.where(notes.c.key.in_(chunk))) for chunk in chunks(keys))
+        if len(keys) == 1:
+            found: Iterable[Sequence[Any]] = [self._rows(_BY_KEY, kind=kind, key=keys[0])]
+        else:
+            found = (self._rows(_BY_KEYS, kind=kind, keys=chunk) for chunk in chunks(keys))
         return {key: json.loads(value) for rows in found for key, value in rows}
 
     def put(self, kind: str, values: Mapping[str, Value | None]) -> list[Entry]:
@@ -189,12 +200,11 @@ class Journal:
         return dict(later)
 
     def _twins(self, kind: str, keys: Iterable[str]) -> dict[str, Value]:
-        query = select(notes.c.key, notes.c.value).where(notes.c.kind == kind, notes.c.key >= TWIN)
-        twins, wanted = self._rows(query.order_by(notes.c.place)), set(keys)
+        twins, wanted = self._rows(_TWINS, kind=kind), set(keys)
         return {key: json.loads(value) for key, value in twins if shared_key(key) in wanted}
 
-    def _rows(self, query: Any) -> Sequence[Any]:
-        return self._connection.execute(query).all() if self._format > 1 else []
+    def _rows(self, query: Any, /, **values: Any) -> Sequence[Any]:
+        return self._connection.execute(query, values).all() if self._format > 1 else []
 
 
 def _entry(row: Any) -> Entry:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import BindParameter, Connection, Row, bindparam, func, select, text
+from sqlalchemy import BindParameter, Connection, Row, bindparam, func, select
 
 from gongdan.store.bulk import chunks, insert_rows
 from gongdan.store.case import Case, storable
@@ -17,7 +17,7 @@ from gongdan.store.schema import cases, codes, files, removals, state
 _PART_BYTES = 16 << 20
 _KEYS: BindParameter[Any] = bindparam("keys", expanding=True)
 
-_STATE = text(f"SELECT * FROM {state.name}")  # its columns depend on the format
+STATE_QUERY = f"SELECT * FROM {state.name}"  # its columns depend on the format
 _BY_ID = select(cases).where(cases.c.id.in_(_KEYS))
 _AFTER = select(cases).where(cases.c.serial > bindparam("after")).order_by(cases.c.serial)
 _CODES_AFTER = select(codes).where(codes.c.serial > bindparam("after"))
@@ -49,7 +49,7 @@ class Reader:
         self.connection = connection
         # Not a cached_property: in Python 3.11 those share a lock, and waiting for the database
         # while holding it deadlocks.
-        self.state = State(*connection.execute(_STATE).one()[: len(State._fields)])
+        self.state = State(*connection.exec_driver_sql(STATE_QUERY).one()[: len(State._fields)])
 
     @cached_property
     def settings(self) -> dict[str, Any]:

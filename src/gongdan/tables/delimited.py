@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Literal
 
@@ -19,6 +19,7 @@ from gongdan.tables.header import named_columns
 MAX_CELL_CHARACTERS = 1_000_000
 _SAMPLE_BYTES = 1 << 20
 _SAMPLE_LINES = 500
+_BLOCK_CHARACTERS = 1 << 14
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
 _SEPARATORS = "\t,;|，；"
 _NO_SEPARATOR = "\x1f"
@@ -33,9 +34,13 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Each line with its ending. Files that were joined end to end repeat their BOM."""
+        return map(str.removeprefix, chain.from_iterable(self._blocks()), repeat("\ufeff"))
+
+    def _blocks(self) -> Iterator[list[str]]:
         try:
             with self.path.open(encoding=self.encoding, newline="") as file:
-                yield from map(str.removeprefix, file, repeat("\ufeff"))
+                while lines := file.readlines(_BLOCK_CHARACTERS):
+                    yield lines
         except UnicodeError as error:
             raise _not_throughout(self.path, self.encoding) from error
 
@@ -100,7 +105,7 @@ class Dialect:
         quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         line = 1
         for source in (lines, lambda: self._unpadded(lines())):
-            rest, passed = islice(source(), line - 1, None), line
+            rest, passed = islice(source(), line - 1, None) if line > 1 else source(), line
             reader = csv.reader(
                 rest,
                 delimiter=self.separator,

@@ -103,7 +103,7 @@ class Grid:
                 record = number, (cells := cells[first:end])
             lead, beside = cells[0], cells[second]
             if type(lead) is str and (
-                lead[:1] in watched
+                (lead[:1] in watched and not self._is_code(lead))
                 or "计" in lead
                 or "总" in lead
                 or (type(beside) is str and (not beside or "计" in beside or "总" in beside))
@@ -149,19 +149,21 @@ class Grid:
 
         def records() -> Iterator[Record]:
             skipped: dict[int, Row] = {}
-            joined = "".join
+            joined, short = "".join, 2 * _HINT_REACH
             for record in dropwhile(self._is_above, parsed()):
-                text = joined(record[1])
+                cells = record[1]
+                text = joined(cells)
                 if not (
-                    len(record[1]) != plain_width
-                    or text[:1] in watched
-                    or (len(text) < 2 * _HINT_REACH and ("计" in text or "总" in text))
+                    len(cells) != plain_width
+                    or not text
+                    or (text[0] in watched and not self._is_code(cells[0]))
+                    or (("计" in text or "总" in text) and len(text) < short)
                     or line_end in text
                     or (escaped and "'" in text)
                 ):
                     yield record
-                elif (cells := tidied(*record, text, skipped)) is not None:
-                    yield record[0], cells
+                elif (tidy := tidied(*record, text, skipped)) is not None:
+                    yield record[0], tidy
             if (
                 skipped
                 and (note := self._skipped("tables.summaries_skipped", skipped)) not in notes
@@ -186,6 +188,11 @@ class Grid:
         rows = self._head[self._header.start : self._header.end]
         written = {as_text(cell) for _, cells in rows for cell in cells[self._first : self._end]}
         return written | {row[0] for row in self._headings} | {*self.columns}
+
+    def _is_code(self, lead: str) -> bool:
+        """GD0001 and T2024001 begin like "Grand total" and "Total", on every row."""
+        coded = lead.isascii() and lead.isalnum() and lead[-3:].isdigit()
+        return coded and lead not in self._opening
 
     def _may_be_aside(self, lead: str, text: str) -> bool:
         if lead in self._opening or HINT.search(text, 0, _HINT_REACH):
