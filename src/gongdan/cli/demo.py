@@ -1,7 +1,7 @@
 """The `demo` command."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -39,10 +39,9 @@ def demo(
     """Run every job on small invented samples, with no network."""
     folder = _with_samples(_new_folder(output))
     print(say("cli_demo.invented"))
-    with _compiling_ahead() as wait:
-        _classify_tickets(folder)
-        wait()
-    _use_cases(folder)
+    with _compiling_ahead():
+        for part in (_classify_tickets, _search_faults, _answer_questions, _find_repeats):
+            part(folder)
     if not serve_page:
         return print("\n" + say("cli_demo.try_page"))
     _heading(say("cli_demo.desk", path=folder / "today.csv"))
@@ -59,18 +58,22 @@ def _classify_tickets(folder: Path) -> None:
     evaluate(model, folder / "checked.csv", folder / "report.html")
 
 
-def _use_cases(folder: Path) -> None:
-    faults, farming = str(folder / "faults.db"), str(folder / "farming.db")
+def _search_faults(folder: Path) -> None:
     _heading(say("cli_demo.search", text=_FAULT))
-    add(faults, folder / "faults.csv")
+    add(faults := str(folder / "faults.db"), folder / "faults.csv")
     search(faults, _FAULT, k=3)
 
+
+def _answer_questions(folder: Path) -> None:
     _heading(say("cli_demo.ask"))
-    add(farming, folder / "farming.csv")
+    add(farming := str(folder / "farming.db"), folder / "farming.csv")
     for question in ("请问五味子黑斑病如何防治？", "五味子果腐病怎么防治"):
         print(f"> {question}")
         ask(farming, question)
     ask(farming, queries=folder / "questions.csv", output=folder / "answered.xlsx")
+
+
+def _find_repeats(folder: Path) -> None:
     dedupe(folder / "questions.csv", folder / "repeats.xlsx")
 
 
@@ -79,26 +82,26 @@ def _heading(text: str) -> None:
 
 
 @contextmanager
-def _compiling_ahead() -> Iterator[Callable[[], object]]:
-    """On a first run, another core compiles what `_use_cases` needs. Yields a wait for it."""
+def _compiling_ahead() -> Iterator[None]:
+    """On a first run, another core compiles what the later parts need."""
     import subprocess
     import tempfile
 
-    from gongdan.index.top_k import search_segment
+    from gongdan.index.top_k import search_queries
     from gongdan.kernels.compiler import is_compiled
     from gongdan.parallel import CORES
 
-    if first_run := not is_compiled(search_segment):
+    if first_run := not is_compiled(search_queries):
         print(say("cli_demo.first_run"), flush=True)
     if not first_run or CORES < 2:
-        yield lambda: None
+        yield
         return
     quiet = subprocess.DEVNULL  # if it fails, this process compiles for itself
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         line = [sys.executable, "-P", "-c", _REHEARSAL, scratch]
         with subprocess.Popen(line, stdin=quiet, stdout=quiet, stderr=quiet) as child:
             try:
-                yield child.wait
+                yield
             finally:
                 child.kill()
 
@@ -107,7 +110,10 @@ def _rehearse(scratch: str) -> None:
     import gc
 
     gc.disable()
-    _use_cases(_with_samples(Path(scratch)))
+    folder = _with_samples(Path(scratch))
+    # By the end of the first, the demo itself has come to the questions.
+    for part in (_search_faults, _find_repeats, _answer_questions):
+        part(folder)
 
 
 def _with_samples(folder: Path) -> Path:

@@ -28,6 +28,7 @@ from gongdan.index.search_terms import (
 )
 from gongdan.index.top_k import Scales, add_term, search_segment
 from gongdan.kernels.compiler import kernel
+from gongdan.kernels.sorting import sort_with
 
 # How much a term counts beside a character or a whole code.
 _PART_WEIGHT = 0.5
@@ -123,13 +124,13 @@ class Bm25:
                 first, end = self._bounds[number : number + 2]
                 if end > first:
                     where = (segment.postings, scales[number], first, self._ties)
-                    found = (ranking.positions[rows], ranking.scores[rows])
-                    search_segment(*where, terms[number], weights, offsets, *found)
+                    found = Ranking(ranking.positions[rows], ranking.scores[rows])
+                    search_segment(*where, terms[number], weights, offsets, found)
             if relevant_only:
                 weak = self._weak(ranking.scores[rows, 0], queries)
                 ranking.positions[rows][weak], ranking.scores[rows][weak] = NO_HIT, 0
 
-        parallel.each(search_share, parallel.shares(len(texts), smallest=8, largest=600))
+        parallel.each(search_share, parallel.shares(len(texts), smallest=8, largest=256))
         return ranking
 
     def closeness(self, texts: Sequence[str], positions: np.ndarray) -> np.ndarray:
@@ -211,6 +212,7 @@ def _weigh(
     starts, total = np.zeros(len(offsets), np.int64), 0
     lengths, totals = np.zeros(len(offsets) - 1, np.int32), np.zeros(len(offsets) - 1, np.float32)
     own, coded = np.empty(len(keys), np.float32), np.zeros(len(lengths), np.bool_)
+    ranks = np.empty(len(keys), np.int64)
     for query in range(len(offsets) - 1):
         first, end = offsets[query], offsets[query + 1]
         exact, last_unit = True, UNIT
@@ -221,6 +223,8 @@ def _weigh(
                 last_unit = kinds[entry]
             kind, rarity = kinds[entry], _rarity(frequency[entry], documents)
             own[entry] = rarity * emphasis[kind]
+            # The key's high bits order terms of equal frequency and bring repeats together.
+            ranks[entry], order[entry] = (frequency[entry] << 33) + (keys[entry] >> 32), entry
             if kind == ANSWER and (kinds[entry - 1] == SOUND or not frequency[entry - 1]):
                 own[entry] = rarity * _ONLY_IN_ANSWERS_WEIGHT
             elif kind in (UNIT, CODE, PAIR, SOUND):
@@ -229,8 +233,8 @@ def _weigh(
             elif kind in (PART, ID) and frequency[entry]:
                 coded[query] = True
                 own[entry] *= _BESIDE_EXACT_CODES if kind == PART and exact else 1
-        # The key's high bits order terms of equal frequency and bring repeats together.
-        for entry in first + np.argsort((frequency[first:end] << 33) + (keys[first:end] >> 32)):
+        sort_with(ranks[first:end], order[first:end])
+        for entry in order[first:end]:
             if frequency[entry]:
                 if total == starts[query] or keys[entry] != keys[order[total - 1]]:
                     order[total] = entry
@@ -253,8 +257,8 @@ def _score_rows(
     for query in range(len(documents)):
         places = np.flatnonzero((documents[query] >= 0) & (documents[query] < len(scales.damping)))
         candidates = documents[query][places].astype(np.int32)
-        sums = np.zeros(len(places), np.float32)
+        sums, entries = np.zeros(len(places), np.float32), np.empty(len(places), np.uint32)
         for entry in range(offsets[query], offsets[query + 1]):
-            add_term(index, terms[entry], weights[entry], scales, candidates, sums)
+            add_term(index, terms[entry], weights[entry], scales, candidates, sums, entries)
         for entry in range(len(places)):
             scores[query, places[entry]] = sums[entry]

@@ -12,6 +12,7 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from gongdan.kernels.compiler import kernel
+from gongdan.kernels.sorting import count_below, sort_with
 from gongdan.parallel import CORES, each, shares
 
 _LISTS_IN_A_BUDGET = 4  # no one list may take more than this share
@@ -92,7 +93,7 @@ def nearest(
             if not room:
                 break
             # Callers put like rows near each other, so read around this row's own entry.
-            middle = int(np.searchsorted(index.holders[first : first + length], row))
+            middle = count_below(index.holders[first : first + length], row)
             first, length = first + max(0, min(middle - room // 2, length - room)), room
         else:
             rest -= values[place] * index.ceilings[own[place]]
@@ -136,20 +137,11 @@ def _row(index: NeighbourIndex, row: int) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _ranks(keys: np.ndarray) -> np.ndarray:
-    """A stable argsort. Shell's sort compiles in a moment, and these arrays are mostly short."""
-    order, gap = np.arange(len(keys)), 1
-    while gap < len(keys) // 9:
-        gap = 3 * gap + 1
+    """A stable argsort."""
+    order = np.empty(len(keys), np.int64)
     for place in range(len(keys)):
-        order[place] += keys[place] << 32
-    while gap:
-        for place in range(gap, len(keys)):
-            moved = order[place]
-            while place >= gap and order[place - gap] > moved:
-                order[place] = order[place - gap]
-                place -= gap
-            order[place] = moved
-        gap //= 3
+        order[place] = (keys[place] << 32) + place
+    sort_with(order, order)
     for place in range(len(keys)):
         order[place] &= 0xFFFFFFFF
     return order

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gongdan.kernels.compiler import kernel
+from gongdan.kernels.compiler import in_place, kernel
 from gongdan.kernels.hash_table import number_keys
 
 _MOST_REPEATS = 255
@@ -54,7 +54,9 @@ class Postings(NamedTuple):
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """Each key's list; the empty one for a key that no document has."""
-        return _find(self.keys, keys)
+        found = np.zeros(len(keys), np.int64)
+        _find(self.keys, keys, found)
+        return found
 
     def holders(self, keys: np.ndarray) -> np.ndarray:
         """Which documents have any of the keys."""
@@ -70,20 +72,32 @@ class Postings(NamedTuple):
         return _live_frequencies(self.starts, self.documents, live)
 
 
-@kernel
 def _shapes(
     documents: np.ndarray, counts: np.ndarray, lengths: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values of length * 256 + count, and each posting's number among them."""
-    numbers = np.full(256 * (lengths.max() + 1) if len(lengths) else 0, -1, np.int32)
-    shapes, kinds = np.empty(len(documents), np.int32), [np.int64(0)]
+    numbers = np.zeros(256 * (int(lengths.max(initial=0)) + 1), np.int32)
+    shapes, kinds = np.empty(len(documents), np.int32), np.zeros(len(numbers), np.int64)
+    found = _number_shapes(documents, counts, lengths, numbers, shapes, kinds)
+    return kinds[:found], shapes
+
+
+@in_place
+def _number_shapes(
+    documents: np.ndarray,
+    counts: np.ndarray,
+    lengths: np.ndarray,
+    numbers: np.ndarray,
+    shapes: np.ndarray,
+    kinds: np.ndarray,
+) -> int:
+    found = 1
     for entry in range(len(documents)):
         kind = np.int64(lengths[documents[entry]]) * 256 + counts[entry]
-        if numbers[kind] < 0:
-            numbers[kind] = len(kinds)
-            kinds.append(kind)
+        if not numbers[kind]:
+            numbers[kind], kinds[found], found = found, kind, found + 1
         shapes[entry] = numbers[kind]
-    return np.array(kinds), shapes
+    return found
 
 
 def _dense(
@@ -97,27 +111,55 @@ def _dense(
     return rows, table
 
 
-@kernel
-def _find(known: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    found = np.searchsorted(known, keys)
-    for position in range(len(keys)):
-        if found[position] < len(known) and known[found[position]] != keys[position]:
-            found[position] = len(known)
-    return found
+@in_place
+def _find(known: np.ndarray, keys: np.ndarray, found: np.ndarray) -> None:
+    # All the binary searches take each step together, so none waits on its own last read.
+    span = len(known)
+    while span > 1:
+        half = span >> 1
+        for place in range(len(keys)):
+            found[place] += half * (known[np.uint64(found[place] + half)] <= keys[place])
+        span -= half
+    for place in range(len(keys)):
+        if span and known[found[place]] != keys[place]:
+            found[place] = len(known)
 
 
-@kernel
 def _invert(numbers: np.ndarray, rank: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, ...]:
     starts, last_seen = np.zeros(len(rank) + 2, np.int64), np.full(len(rank), -1, np.int32)
+    _count_holders(numbers, rank, offsets, last_seen, starts[1:])
+    starts, last_seen[:] = np.cumsum(starts), -1
+    documents, counts = np.empty(starts[-1], np.int32), np.zeros(starts[-1], np.uint8)
+    lists = documents, counts, np.zeros(len(rank) + 1, np.uint8)
+    _fill_lists(numbers, rank, offsets, last_seen, starts[rank] - 1, lists)
+    return starts, *lists
+
+
+@in_place
+def _count_holders(
+    numbers: np.ndarray,
+    rank: np.ndarray,
+    offsets: np.ndarray,
+    last_seen: np.ndarray,
+    holders: np.ndarray,
+) -> None:
     for document in range(len(offsets) - 1):
         for number in numbers[offsets[document] : offsets[document + 1]]:
             if last_seen[number] != document:
                 last_seen[number] = document
-                starts[rank[number] + 1] += 1
-    starts = np.cumsum(starts)
-    documents, counts = np.empty(starts[-1], np.int32), np.zeros(starts[-1], np.uint8)
-    highest, cursor = np.zeros(len(rank) + 1, np.uint8), starts[rank] - 1
-    last_seen[:] = -1
+                holders[rank[number]] += 1
+
+
+@in_place
+def _fill_lists(
+    numbers: np.ndarray,
+    rank: np.ndarray,
+    offsets: np.ndarray,
+    last_seen: np.ndarray,
+    cursor: np.ndarray,
+    lists: tuple[np.ndarray, ...],
+) -> None:
+    documents, counts, highest = lists
     for document in range(len(offsets) - 1):
         for number in numbers[offsets[document] : offsets[document + 1]]:
             if last_seen[number] != document:
@@ -127,7 +169,6 @@ def _invert(numbers: np.ndarray, rank: np.ndarray, offsets: np.ndarray) -> tuple
             count = min(counts[cursor[number]] + 1, _MOST_REPEATS)
             counts[cursor[number]] = count
             highest[rank[number]] = max(highest[rank[number]], count)
-    return starts, documents, counts, highest
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.compiler import in_place
 
 NO_HIT = -1
 
@@ -20,7 +20,7 @@ class Ranking(NamedTuple):
         return cls(np.full((queries, k), NO_HIT, np.int64), np.zeros((queries, k), np.float32))
 
 
-@inner_loop
+@in_place
 def offer(
     positions: np.ndarray, scores: np.ndarray, position: int, score: float, ties: np.ndarray
 ) -> None:

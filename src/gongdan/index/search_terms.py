@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 from numba import njit
 
-from gongdan.kernels.compiler import kernel
+from gongdan.kernels.compiler import in_place, kernel
 from gongdan.kernels.hash_table import joined
 from gongdan.text.folding import (
     CODE_MASK,
@@ -74,7 +74,7 @@ def query_terms(
     return _query_terms(*packed(search_spellings(texts)), fold_table(), sounds, with_answers)
 
 
-@kernel
+@in_place
 def _search_units(codes: np.ndarray, table: np.ndarray, units: np.ndarray) -> int:
     """Units without punctuation. E-01 is one unit, equal to E01, and C++ keeps its ending."""
     kept = 0
@@ -136,17 +136,18 @@ def _code_parts(
         start = units[START, first]
         if start and units[KIND, first] == DIGIT and table[codes[start - 1]] & CODE_MASK in _SIGNS:
             parts.append(joined(units[KEY, first], table[codes[start - 1]] & CODE_MASK))
-        _add_parts(table[codes[start : units[END, unit - 1]]], ends_too, parts)
+        _add_parts(codes[start : units[END, unit - 1]], table, ends_too, parts)
     return parts
 
 
 @kernel
-def _add_parts(entries: np.ndarray, ends_too: bool, parts: list[int]) -> None:
-    letters = np.empty(len(entries), np.int64)
+def _add_parts(codes: np.ndarray, table: np.ndarray, ends_too: bool, parts: list[int]) -> None:
+    letters = np.empty(len(codes), np.int64)
     # Before each letter: 2 at a gap, 1 where letters meet digits.
-    cuts, digits = np.zeros(len(entries) + 1, np.int8), np.zeros(len(entries) + 1, np.int32)
+    cuts, digits = np.zeros(len(codes) + 1, np.int8), np.zeros(len(codes) + 1, np.int32)
     size, last = 0, -1
-    for entry in entries:
+    for code in codes:
+        entry = table[code]
         kind = int(entry >> KIND_SHIFT)
         if kind in (LATIN, DIGIT):
             letters[size], digits[size + 1] = entry & CODE_MASK, digits[size] + (kind == DIGIT)
@@ -189,7 +190,10 @@ def _id_key(codes: np.ndarray, table: np.ndarray) -> int:
 def _with_room(keys: np.ndarray, needed: int) -> np.ndarray:
     if needed <= len(keys):
         return keys
-    return np.concatenate((keys, np.zeros(max(needed - len(keys), len(keys) // 4), keys.dtype)))
+    larger = np.zeros(needed + len(keys) // 4, keys.dtype)
+    for place in range(len(keys)):
+        larger[place] = keys[place]
+    return larger
 
 
 @kernel

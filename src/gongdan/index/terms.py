@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gongdan.kernels.compiler import kernel
+from gongdan.kernels.compiler import in_place, kernel
 from gongdan.kernels.hash_table import joined
+from gongdan.kernels.sorting import count_below, sort_with
 from gongdan.text.folding import MARK, WORD, fold_table, packed
 from gongdan.text.units import END, KEY, KIND, START, split_units, unit_buffer
 
@@ -27,7 +28,7 @@ def shared_phrases(query: str, text: str) -> list[str]:
     return sorted(phrases, key=len, reverse=True)[:8]
 
 
-@kernel
+@in_place
 def _word_units(codes: np.ndarray, table: np.ndarray, units: np.ndarray) -> int:
     """Units without punctuation, so that GW4-126 and GW4 126 give the same terms."""
     kept = 0
@@ -56,9 +57,16 @@ def _terms(
     return keys[:total], starts
 
 
+@in_place
+def _is_among(key: int, keys: np.ndarray) -> bool:
+    place = count_below(keys, key)
+    return place < len(keys) and keys[place] == key
+
+
 @kernel
 def _shared_spans(codes: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> np.ndarray:
-    asked = set(_terms(codes, offsets[:2], table)[0])
+    asked = _terms(codes, offsets[:2], table)[0]
+    sort_with(asked, asked)
     units = unit_buffer(offsets)
     count = _word_units(codes[offsets[1] :], table, units)
     spans, found = np.empty((count, 2), np.int64), 0
@@ -66,10 +74,11 @@ def _shared_spans(codes: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> 
     for shortest in (2, 1):
         first = 0
         for unit in range(count):
-            if unit + 1 < count and -joined(units[KEY, unit], units[KEY, unit + 1]) in asked:
+            key = units[KEY, unit]
+            if unit + 1 < count and _is_among(-joined(key, units[KEY, unit + 1]), asked):
                 continue
             long_enough = unit + 1 - first >= shortest or units[KIND, unit] != WORD
-            if long_enough and units[KEY, unit] in asked:
+            if long_enough and _is_among(key, asked):
                 spans[found, 0], spans[found, 1] = units[START, first], units[END, unit]
                 found += 1
             first = unit + 1

@@ -11,14 +11,14 @@ import numpy as np
 from numba import njit
 
 from gongdan.index.postings import Postings
-from gongdan.index.ranking import offer
-from gongdan.kernels.compiler import inner_loop, kernel
-from gongdan.kernels.simd import LANES, any_above, padded
+from gongdan.index.ranking import Ranking, offer
+from gongdan.kernels.compiler import in_place
+from gongdan.kernels.simd import WORD_BITS, bits_above, lowest_bit
 
 _ROUNDING = np.float32(1.0001)
 # Stop reading whole lists when the rest is this share of the score to beat: fewer candidates
 # survive than at 1, and their look-ups cost more than the lists would have.
-_REST_SHARE = np.float32(0.35)
+_REST_SHARE = np.float32(0.5)
 
 
 class Scales(NamedTuple):
@@ -35,7 +35,7 @@ def _gain(weight: float, count: int, damping: np.float32) -> np.float32:
     return weight * (np.float32(count) / (np.float32(count) + damping))
 
 
-@inner_loop
+@in_place
 def _add_list(
     index: Postings, term: int, weight: float, scales: Scales, totals: np.ndarray
 ) -> None:
@@ -45,7 +45,7 @@ def _add_list(
         totals[np.uint32(documents[entry])] += weight * gains[shapes[entry]]
 
 
-@kernel(error_model="numpy")
+@in_place
 def add_term(
     index: Postings,
     term: int,
@@ -53,8 +53,9 @@ def add_term(
     scales: Scales,
     candidates: np.ndarray,
     totals: np.ndarray,
+    entries: np.ndarray,
 ) -> None:
-    """Add one term to the totals of a few documents."""
+    """Add one term to the totals of a few documents. `entries` is room for a uint32 each."""
     documents = index.documents[index.starts[term] : index.starts[term + 1]]
     if index.dense_rows[term] >= 0:
         dense = index.dense_counts[index.dense_rows[term]]
@@ -66,7 +67,9 @@ def add_term(
         return
     shapes = index.shapes[index.starts[term] :]
     # All the binary searches take each step together, so none waits on its own last read.
-    entries, span = np.zeros(len(candidates), np.uint32), np.uint32(len(documents))
+    span = np.uint32(len(documents))
+    for place in range(len(candidates)):
+        entries[place] = 0
     while span > 1:
         half = np.uint32(span >> 1)
         for place in range(len(candidates)):
@@ -78,17 +81,23 @@ def add_term(
         totals[place] += gain * np.float32(documents[entries[place]] == candidates[place])
 
 
-@inner_loop
-def _next_above(totals: np.ndarray, start: int, floor: np.float32) -> int:
-    """The first block from `start` on that has a total above the floor."""
-    while start < len(totals):
-        if any_above(totals, start, floor):
-            break
-        start += LANES
-    return start
+@in_place
+def _gather_above(
+    totals: np.ndarray, floor: float, candidates: np.ndarray, sums: np.ndarray
+) -> int:
+    """List the documents whose total is above the floor, and return how many there are."""
+    count = 0
+    for start in range(0, len(totals), WORD_BITS):
+        bits = bits_above(totals, start, np.float32(floor))
+        while bits:
+            candidates[np.uint64(count)] = start + lowest_bit(bits)
+            bits, count = bits & (bits - 1), count + 1
+    for place in range(count):
+        sums[place] = totals[np.uint32(candidates[place])]
+    return count
 
 
-@kernel(error_model="numpy")
+@in_place
 def _score_to_beat(
     index: Postings,
     terms: np.ndarray,
@@ -96,24 +105,48 @@ def _score_to_beat(
     scales: Scales,
     totals: np.ndarray,
     ties: np.ndarray,
-    k: int,
+    leaders: np.ndarray,
+    scores: np.ndarray,
+    entries: np.ndarray,
 ) -> float:
-    """The lowest full score of the k documents that lead so far; `terms` are those left."""
-    leaders, scores = np.zeros(k, np.int32), np.zeros(k, np.float32)
-    start = _next_above(totals, 0, scores[-1])
-    while start < len(totals):
-        for document in range(start, start + LANES):
+    """The lowest full score of the documents that lead so far; `terms` are those left."""
+    for place in range(len(scores)):
+        leaders[place], scores[place] = 0, 0
+    for start in range(0, len(totals), WORD_BITS):
+        bits = bits_above(totals, start, scores[-1])
+        while bits:
+            document, bits = start + lowest_bit(bits), bits & (bits - 1)
             if totals[document] > scores[-1]:
                 offer(leaders, scores, document, totals[document], ties)
-        start = _next_above(totals, start + LANES, scores[-1])
     if scores[-1] > 0:
         for place in range(len(terms)):
-            add_term(index, terms[place], weights[place], scales, leaders, scores)
-    return scores.min()
+            add_term(index, terms[place], weights[place], scales, leaders, scores, entries)
+    lowest = scores[0]
+    for score in scores:
+        lowest = score if score < lowest else lowest
+    return lowest
 
 
-@kernel(error_model="numpy")
 def search_segment(
+    index: Postings,
+    scales: Scales,
+    first_position: int,
+    ties: np.ndarray,
+    terms: np.ndarray,
+    weights: np.ndarray,
+    offsets: np.ndarray,
+    ranking: Ranking,
+) -> None:
+    """Improve each query's row of the ranking."""
+    size = max(len(scales.damping), ranking.scores.shape[1]) + 1
+    totals = np.zeros(size + -size % WORD_BITS, np.float32)
+    rest = np.empty(len(terms) + 1, np.float32)
+    room = totals, rest, *(np.empty(size, kind) for kind in (np.int32, np.float32, np.uint32))
+    search_queries(index, scales, first_position, ties, terms, weights, offsets, *ranking, room)
+
+
+@in_place
+def search_queries(
     index: Postings,
     scales: Scales,
     first_position: int,
@@ -123,17 +156,17 @@ def search_segment(
     offsets: np.ndarray,
     positions: np.ndarray,
     scores: np.ndarray,
+    room: tuple[np.ndarray, ...],
 ) -> None:
-    """Improve each query's row of the ranking."""
+    """The kernel of `search_segment`."""
     size, k, blank = len(scales.damping), scores.shape[1], scales.blank
-    totals = np.zeros(padded(size), np.float32)
-    candidates, sums = np.empty(size + 1, np.int32), np.empty(size + 1, np.float32)
+    totals, rest, candidates, sums, entries = room
     for query in range(len(offsets) - 1):
         terms = all_terms[offsets[query] : offsets[query + 1]]
         weights = all_weights[offsets[query] : offsets[query + 1]]
         for document in range(size):
             totals[document] = blank[document]
-        rest = np.zeros(len(terms) + 1, np.float32)
+        rest[len(terms)] = 0
         for place in range(len(terms) - 1, -1, -1):
             most = _gain(weights[place], index.highest_count[terms[place]], scales.least_damping)
             rest[place] = rest[place + 1] + most * _ROUNDING
@@ -142,29 +175,22 @@ def search_segment(
         while done < len(terms) and rest[done] >= to_beat * _REST_SHARE:
             listed = index.starts[terms[done] + 1] - index.starts[terms[done]]
             if read + listed > next_estimate and read >= k:
-                left = terms[done:], weights[done:]
-                to_beat = max(to_beat, _score_to_beat(index, *left, scales, totals, ties, k))
+                left, leading = (terms[done:], weights[done:]), (candidates[:k], sums[:k], entries)
+                to_beat = max(to_beat, _score_to_beat(index, *left, scales, totals, ties, *leading))
                 next_estimate = 6 * (read + listed)
                 continue
             _add_list(index, terms[done], weights[done], scales, totals)
             done, read = done + 1, read + listed
 
         to_beat /= _ROUNDING
-        count, floor = 0, max(to_beat - rest[done], np.float32(0))
-        start = _next_above(totals, 0, floor)
-        while start < len(totals):
-            for document in range(start, start + LANES):
-                candidates[count], sums[count] = document, totals[document]
-                count += totals[document] > floor
-            start = _next_above(totals, start + LANES, floor)
-
+        count = _gather_above(totals, max(to_beat - rest[done], 0), candidates, sums)
         for place in range(done, len(terms)):
-            add_term(index, terms[place], weights[place], scales, candidates[:count], sums)
-            kept = 0
+            add_term(index, terms[place], weights[place], scales, candidates[:count], sums, entries)
+            kept, most = np.uint64(0), rest[place + 1]
             for entry in range(count):
-                candidates[kept], sums[kept] = candidates[entry], sums[entry]
-                kept += sums[entry] + rest[place + 1] >= to_beat
-            count = kept
+                candidates[kept], sums[kept] = candidates[entry], (total := sums[entry])
+                kept += np.uint64(total + most >= to_beat)
+            count = np.int64(kept)
         for entry in range(count):
             if sums[entry] >= scores[query, -1]:
                 position = first_position + candidates[entry]

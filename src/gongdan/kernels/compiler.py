@@ -54,6 +54,14 @@ def inner_loop(function: Function) -> Function:
     return kernel(error_model="numpy")(function)
 
 
+def in_place(function: Function) -> Function:
+    """An `inner_loop` that makes no array, and so need not count references to those it is given.
+
+    Counting them is slow to compile, and takes an atomic instruction for each array in each call.
+    """
+    return kernel(error_model="numpy", _nrt=False)(function)
+
+
 def is_compiled(function: Any) -> bool:
     """Whether a kernel is on disk, for any types of argument."""
     return not isinstance(function, _Kernel) or function._cache.has_any()

@@ -47,6 +47,24 @@ def key_table(keys: np.ndarray, room: int) -> np.ndarray:
 
 
 @kernel
+def joined_each(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """`joined` for two arrays."""
+    keys = np.empty(len(firsts), np.int64)
+    for place in range(len(keys)):
+        keys[place] = joined(firsts[place], seconds[place])
+    return keys
+
+
+@kernel
+def numbers_of(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Each key's number in a `key_table`, or -1."""
+    numbers = np.empty(len(keys), np.int64)
+    for place in range(len(keys)):
+        numbers[place] = slots[slot_of(slots, keys[place]), 1]
+    return numbers
+
+
+@kernel
 def number_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Like np.unique with its inverse, in order of first appearance and several times quicker."""
     distinct, numbers, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int32), 0

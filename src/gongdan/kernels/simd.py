@@ -11,6 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 LANES = 16
+WORD_BITS = 64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
@@ -44,17 +45,30 @@ def _add_lanes(_: Any, target: Any, start: Any, source: Any, row: Any, scale: An
     return types.void(target, types.intp, source, types.intp, types.float32), generate
 
 
-def _any_above(_: Any, values: Any, start: Any, floor: Any) -> Any:
-    """(values[start:][:16] > floor).any(), on a contiguous float32 array."""
+def _bits_above(_: Any, values: Any, start: Any, floor: Any) -> Any:
+    """values[start:][:64] > floor as the bits of a number, on a contiguous float32 array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        loaded = builder.load(_lanes_at(builder, array.data, arguments[1]), align=4)
-        above = builder.fcmp_ordered(">", loaded, _spread(builder, arguments[2]))
-        bits = ir.IntType(LANES)
-        return builder.icmp_unsigned("!=", builder.bitcast(above, bits), bits(0))
+        word, floors = ir.IntType(WORD_BITS), _spread(builder, arguments[2])
+        bits = word(0)
+        for shift in map(word, range(0, WORD_BITS, LANES)):
+            lanes = _lanes_at(builder, array.data, builder.add(arguments[1], shift))
+            above = builder.fcmp_ordered(">", builder.load(lanes, align=4), floors)
+            own = builder.zext(builder.bitcast(above, ir.IntType(LANES)), word)
+            bits = builder.or_(bits, builder.shl(own, shift))
+        return bits
 
-    return types.boolean(values, types.intp, types.float32), generate
+    return types.int64(values, types.intp, types.float32), generate
+
+
+def _lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
 
 
 def _prefetch(_: Any, table: Any, row: Any) -> Any:
@@ -72,5 +86,6 @@ def _prefetch(_: Any, table: Any, row: Any) -> Any:
 
 
 add_lanes: Any = intrinsic(_add_lanes)
-any_above: Any = intrinsic(_any_above)
+bits_above: Any = intrinsic(_bits_above)
+lowest_bit: Any = intrinsic(_lowest_bit)
 prefetch: Any = intrinsic(_prefetch)
