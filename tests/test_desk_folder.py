@@ -203,6 +203,10 @@ def test_the_commands_back_up_and_restore_and_lose_nothing(run, model):
     Path("damaged.zip").write_bytes(whole)
     run("restore", "damaged.zip", "new").refused("damaged")
     assert not Path("new").exists()
+    zipfile.ZipFile("b.zip").extractall("unzipped")
+    with Desk("unzipped") as unzipped:
+        unzipped.start()
+        assert predicted(unzipped, "家里停电") == "停电"
     assert run("restore", "b.zip", "new").code == 0
     assert Classifier.load("new/model").predict(["家里停电"])[0] == "停电"
 

@@ -213,3 +213,17 @@ def test_old_models_are_dropped_but_not_the_served_one(desk, monkeypatch):
         result(desk.models.train())
     assert [model["number"] for model in desk.models.listed()] == [3, 2]
     assert not (desk.folder / "models" / "1").exists()
+
+
+def test_a_training_that_is_stopped_or_cut_short_changes_nothing(tmp_path, model):
+    with Desk(tmp_path / "desk", classifier=model) as desk:
+        keep(desk, *tickets(300))
+        stopped = desk.models.train()
+        with pytest.raises(GongdanError, match="being trained already"):
+            desk.models.train()
+        desk.jobs.cancel(stopped)
+        cut = desk.models.train()
+    with Desk(tmp_path / "desk") as desk:
+        desk.start()
+        assert [desk.jobs.get(job.id).state for job in (stopped, cut)] == ["cancelled", "failed"]
+        assert len(desk.models.listed()) == 1

@@ -152,7 +152,8 @@ def _advice(shown: Mapping[str, Any]) -> Iterator[Message]:
         yield Message("models.advise_none_routed", precision=shown["asked_precision"])
     if shown["on_trial"]:
         yield Message("models.advise_trial", names=some(shown["on_trial"]), fewest=FEWEST_TO_VOUCH)
-    if thin := [one["name"] for one in shown["scores"] if one["rows"] < FEW_ROWS]:
+    thin = [one["name"] for one in shown["scores"] if one["rows"] < FEW_ROWS]
+    if thin and shown["accuracy"] is not None:
         yield Message("models.advise_thin", count=len(thin), fewest=FEW_ROWS, names=some(thin, 5))
     if shown["confused"]:
         first, second = shown["confused"][0]["names"]

@@ -22,12 +22,12 @@ export function proposalsCard(add) {
   slots.overview.push(overviewNotice);
 
   function item(proposal) {
-    const { number, title, words, examples, ids, chose } = proposal;
+    const { number, title, words, examples, ids, unfamiliar, corrected } = proposal;
     const settle = () => api(`categories/proposals/${number}/settle`, {}).then(() => api("categories/proposals")).then(draw);
     return h("div.item",
       h("div.row", h("b.grow", title), h("a", { href: ticketsLink(ids, title) }, say("page_categories.see_tickets")),
         button("", say("page_categories.take_up"), () => add({ name: words.slice(0, 2).join(""), description: words.join("，") }, settle)), button("quiet", say("page_categories.turn_down"), settle)),
-      h("p", say("page_categories.proposal", proposal), chose.length > 0 && [" ", say("page_categories.people_chose", proposal)]),
+      h("p", unfamiliar > 0 && [say("page_categories.unfamiliar", proposal), " "], corrected > 0 && say("page_categories.corrected", proposal)),
       examples.map((text) => h("p.soft.text", text)));
   }
 

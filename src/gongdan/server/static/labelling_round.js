@@ -11,9 +11,9 @@ function keysHint() {
     hint("Delete", say("page_labelling.none_fits")), hint("Ctrl + Z", say("page.undo")));
 }
 
-function standing({ labelled, left, accuracy, more_random_rows, messages }, splitting) {
+function standing({ labelled, left, accuracy_range: range, more_random_rows, messages }, splitting) {
   return [
-    h("div.row", figure(count(labelled), say("page_labelling.labelled", { left })), figure(accuracy === null ? "—" : percent(accuracy, 0), say("page_labelling.accuracy")),
+    h("div.row", figure(count(labelled), say("page_labelling.labelled", { left })), figure(range ? range.map((share) => percent(share, 0)).join(" – ") : "—", say("page_labelling.accuracy")),
       !splitting && figure(more_random_rows ? count(more_random_rows) : "✓", say(more_random_rows ? "page_labelling.more_random" : "page_labelling.enough_random"))),
     h("div", messages.map((line) => h("p.soft", line))),
   ];
