@@ -1,7 +1,7 @@
 // One labelling round, worked through by keyboard.
 import { api } from "./api.js";
 import { categoryPicker } from "./decision_parts.js";
-import { button, figure, fill, h, isComposing, oneAtATime } from "./dom.js";
+import { button, dropDrafts, figure, fill, h, isComposing, oneAtATime } from "./dom.js";
 import { windowName } from "./ticket_queue.js";
 import { count, percent, say } from "./words.js";
 
@@ -36,7 +36,7 @@ export function labellingRound() {
     if (error.status === 404 || error.status === 409) await load("next");
     throw error;
   }));
-  const label = (name) => act("label", { place: state.ticket.place, label: name });
+  const label = (name) => act("label", { place: state.ticket.place, label: name }).then(() => dropDrafts("label"));
   const undo = () => state.can_undo && act("undo");
 
   function draw({ ticket, categories, can_undo }) {
