@@ -35,7 +35,7 @@ _CANDIDATES = 2000
 _RESERVED_ROWS = 600  # the head of the random order is never picked, or it would lose its hard rows
 _RANDOM_SHARES = (0.2, 0.5)  # before and after this many labels:
 _LABELS_THAT_TEACH = 200
-_FEWEST_TO_ESTIMATE = 20
+_FEWEST_TO_ESTIMATE, _FOLDS = 20, 3
 _SETTLED = 0.05  # the share of guesses that the last quarter of the labels changes
 
 
@@ -161,11 +161,16 @@ class Labelling:
         given, (rows, targets) = self._read(labels, drawn)
         guesses = self._pile.guess(rows, targets)
         fair = np.isin(self._groups[self._rows[rows]], self._groups[given == RANDOM])
-        right = guesses.left_out.argmax(axis=1) == targets
-        needed = rows_needed(margins(guesses.left_out)[fair], right[fair], self._precision)
+        scores, is_fair = guesses.left_out.copy(), bool(fair.sum() >= _FEWEST_TO_ESTIMATE)
+        for fold in range(_FOLDS * is_fair):
+            # As the user sees them: refined, which a formula for leaving a row out cannot follow.
+            hidden = fair & (fair.cumsum() % _FOLDS == fold)
+            known = rows[~hidden], targets[~hidden]
+            scores[hidden] = self._pile.refined(self._pile.guess(*known), *known)[rows[hidden]]
+        right = scores.argmax(axis=1) == targets
+        needed = rows_needed(margins(scores)[fair], right[fair], self._precision)
         if len(rows) < _FEWEST_TO_ESTIMATE:
             return Estimate(len(rows), int(fair.sum()), None, None, False, None, needed)
-        is_fair = bool(fair.sum() >= _FEWEST_TO_ESTIMATE)
         right = right[fair] if is_fair else right
         most = np.arange(len(rows)) % 4 > 0
         fewer = self._pile.guess(rows[most], targets[most]).scores

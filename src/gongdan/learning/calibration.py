@@ -14,7 +14,7 @@ _MOST_ROWS_TO_FIT = 20_000
 # part of the sampling error on top. Set by spoiling the labels of clean training sets.
 _HIDDEN_MISTAKES, _HIDDEN_BY_CHANCE = 0.02, 0.4
 # By the sampling error of a ceiling, the largest share of the rows that it can vouch for.
-_ERRORS, _REACHES = (0.018, 0.026, 0.045, 0.055), (0.85, 0.35, 0.26, 0.0)
+_ERRORS, _REACHES = (0.018, 0.026, 0.045, 0.055), (0.85, 0.35, 0.31, 0.0)
 
 
 def softmax(scores: np.ndarray, inverse_temperature: float) -> np.ndarray:
