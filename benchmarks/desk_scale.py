@@ -121,6 +121,10 @@ def main() -> None:
             server("--classifier", model, "--corrections", records) as (address, _),
             httpx.Client(base_url=address, timeout=600, trust_env=False) as client,
         ):
+            # As on a desk in use: after its first job, it has the next one's process ready.
+            write_table(small := work / "small.csv", HEADER, sheet_rows(texts, 0, 10))
+            sheet_seconds(client, small)
+            time.sleep(3)
             taken = sheet_seconds(client, path)
         show(
             f"{SHEET:,} rows of {suffix}",

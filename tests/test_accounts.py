@@ -5,6 +5,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
+from desks import result
 from fastapi.testclient import TestClient
 
 from gongdan import Desk
@@ -154,3 +155,26 @@ def test_a_command_resets_a_lost_password(client, run, monkeypatch):
 def test_errors_are_in_the_callers_language(client, accepted, word):
     refused = client.post("/search", json={}, headers={"accept-language": accepted}).json()
     assert (word in refused["detail"], refused["code"]) == (True, "server.malformed")
+
+
+def test_only_an_admin_gets_a_backup_whoever_made_it(tmp_path):
+    with Desk(tmp_path / "desk") as desk:
+        result(nameless := desk.upkeep.back_up())
+        client = TestClient(create_app(desk, token="sesame"), base_url="http://localhost")
+        assert client.get(f"/jobs/{nameless.id}/file", headers=bearer("sesame")).status_code == 404
+
+        for name in ("主管", "副主管"):
+            desk.accounts.add(name, PASSWORD)
+        headers = bearer(sign_in(client, "副主管").json()["token"])
+        result(job := desk.jobs.get(client.post("/upkeep/backup", headers=headers).json()["id"]))
+        assert client.get(f"/jobs/{job.id}/file", headers=headers).status_code == 200
+        desk.accounts.update("副主管", role="analyst")
+        assert client.get(f"/jobs/{job.id}/file", headers=headers).status_code == 404
+
+
+def test_a_program_and_a_person_cannot_share_a_name(client):
+    admin, _ = staff(client)
+    client.post("/tokens", json={"name": "工单系统"}, headers=admin).raise_for_status()
+    person = {"name": "工单系统", "password": PASSWORD}
+    for path, body in (("/tokens", {"name": "seat 1"}), ("/accounts", person)):
+        assert client.post(path, json=body, headers=admin).json()["code"] == "accounts.name_taken"

@@ -76,3 +76,24 @@ def test_sigterm_leaves_no_upload_behind(model, tmp_path, monkeypatch):
         client.process.send_signal(signal.SIGTERM)
         assert client.process.wait(60) == 0
     assert not list(scratch.iterdir())
+
+
+def process_id(desk, folder, report):
+    return {"id": os.getpid()}
+
+
+def test_a_serving_desk_has_the_next_jobs_process_ready(tmp_path):
+    def run():
+        job = desk.jobs.start("id", process_id, {})
+        eventually(lambda: job.finished)
+        return job.result["id"], eventually(lambda: desk.jobs._spare)
+
+    with Desk(tmp_path) as desk:
+        desk.start()
+        _, ready = run()
+        used, lost = run()
+        assert used == ready.pid or os.name == "nt"  # where a launcher stands between the two
+        lost.kill()
+        lost.wait()
+        _, unused = run()
+    assert unused.poll() is not None

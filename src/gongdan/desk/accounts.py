@@ -77,8 +77,7 @@ class Accounts:
         """Make an account. From the first one on, every call needs a sign-in or a token."""
         row = plain(_checked_name(name)), name.strip(), _checked_role(role), _hashed(password)
         with self._changing() as connection:
-            if connection.execute(select(accounts).where(accounts.c.key == row[0])).first():
-                raise ConflictError("accounts.name_taken", name=name)
+            _refuse_taken(connection, name)
             connection.execute(accounts.insert().values(row))
 
     def update(self, name: str, *, password: str | None = None, role: str | None = None) -> None:
@@ -128,8 +127,7 @@ class Accounts:
         """A token for a program. Only its digest is kept, so it cannot be shown again."""
         name, role = _checked_name(name), _checked_role(role)
         with self._changing() as connection:
-            if connection.execute(select(tokens).where(tokens.c.name == name)).first():
-                raise ConflictError("accounts.name_taken", name=name)
+            _refuse_taken(connection, name)
             return _issue(connection, name=name, role=role)
 
     def revoke_token(self, name: str) -> None:
@@ -178,6 +176,14 @@ def _issue(connection: Connection, **values: Any) -> str:
     token = secrets.token_urlsafe(32)
     connection.execute(tokens.insert().values(digest=_digest(token), created=_time(), **values))
     return token
+
+
+def _refuse_taken(connection: Connection, name: str) -> None:
+    """People and programs sign their changes by name, and own their jobs by it."""
+    programs = select(tokens.c.name).where(tokens.c.account.is_(None))
+    taken = connection.execute(programs.union_all(select(accounts.c.name))).scalars().all()
+    if plain(name) in map(plain, taken):
+        raise ConflictError("accounts.name_taken", name=name)
 
 
 def _known(connection: Connection, name: str) -> str:

@@ -62,10 +62,17 @@ class Jobs:
         self._folder, self._parts, self._lock = folder, parts, threading.RLock()
         self._jobs: dict[str, Job] = {}
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        self._serving = False
+        self._spare: subprocess.Popen[bytes] | None = None
         self._queues = defaultdict[str, ThreadPoolExecutor](lambda: ThreadPoolExecutor(1, "jobs"))
 
     def recover(self) -> None:
-        """Read the jobs of an earlier run. Those that it left unfinished have failed."""
+        """Read the jobs of an earlier run. Those that it left unfinished have failed.
+
+        This marks a desk that serves. After each job it has the next one's process ready, which
+        saves the second that importing takes.
+        """
+        self._serving = True
         saved = [Job(**from_json(f.read_bytes())) for f in self._folder.glob(f"*/{_STATE_FILE}")]
         for job in sorted(saved, key=lambda job: job.time):
             if self._jobs.setdefault(job.id, job) is job:
@@ -118,10 +125,15 @@ class Jobs:
 
     def close(self) -> None:
         """Stop every job, and wait for their processes to end."""
+        self._serving = False
         for job in self.listed():
             self._end(job, FAILED, Message("desk.job_interrupted"))
         for queue in self._queues.values():
             queue.shutdown()
+        if spare := self._spare:
+            self._spare = None
+            with spare:
+                spare.kill()
 
     def _run(self, job: Job, function: Callable, then: Callable[[Job], None] | None) -> None:
         try:
@@ -140,15 +152,20 @@ class Jobs:
             raise
         finally:
             self._end(job, FAILED, problem or Message("desk.job_crashed"))
+            with self._lock, suppress(OSError):
+                if self._serving and not self._spare:
+                    self._spare = _new_process()
 
     def _follow(self, job: Job, function: Callable) -> Message | None:
         """Run the job's process to its end, and return the problem that it reported."""
-        command, pipe = [sys.executable, "-P", "-m", "gongdan.desk.job_process"], subprocess.PIPE
         with self._lock:
             if job.finished:
                 return None
-            # Its stderr is dropped, since a traceback may quote a ticket.
-            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+            process, self._spare = self._spare, None
+            if process and process.poll() is not None:
+                process.communicate()  # closes its pipes
+                process = None
+            process = process or _new_process()
             self._processes[job.id], job.state = process, RUNNING
         assert process.stdin and process.stdout
         task = [asdict(self._parts), function.__module__, function.__name__, self.folder_of(job)]
@@ -176,6 +193,12 @@ class Jobs:
     def _save(self, job: Job) -> None:
         with written_aside(self.folder_of(job) / _STATE_FILE) as draft:
             draft.write_bytes(to_json(vars(job)))
+
+
+def _new_process() -> subprocess.Popen[bytes]:
+    """Its stderr is dropped, since a traceback may quote a ticket."""
+    command, pipe = [sys.executable, "-P", "-m", "gongdan.desk.job_process"], subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
 
 
 def to_json(value: object) -> bytes:

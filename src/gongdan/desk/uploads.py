@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from gongdan.desk.desk import Desk
 
 MAX_UNPACKED_BYTES = 500 << 20
+PREVIEW_JOB = "preview"
+UPLOADS = "uploads"  # their folder
 
 _KEPT_SECONDS = 6 * 3600
 _ROWS_SHOWN = 5
@@ -66,7 +68,7 @@ class Uploads:
     def preview(self, upload_id: str, wanted: Sequence[str], **reading: str | None) -> Job:
         """Start finding the sheet, the first rows, and the columns for the `wanted` roles."""
         order = {"path": self.path(upload_id), "wanted": list(wanted), **reading}
-        return self._desk.jobs.start("preview", preview_table, order)
+        return self._desk.jobs.start(PREVIEW_JOB, preview_table, order)
 
     def discard_older(self, seconds: float) -> None:
         """Remove the uploads that came longer ago than this."""
@@ -77,7 +79,7 @@ class Uploads:
 
     @property
     def _folder(self) -> Path:
-        return self._desk.scratch / "uploads"
+        return self._desk.scratch / UPLOADS
 
 
 def discard(path: Path) -> None:

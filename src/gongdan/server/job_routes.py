@@ -8,14 +8,22 @@ from fastapi.responses import FileResponse
 from pydantic import Field
 
 from gongdan.desk.accounts import ADMIN, Caller
+from gongdan.desk.batches import EXPORT_JOB, ROUTING_JOB
+from gongdan.desk.case_audit import AUDIT_JOB
 from gongdan.desk.desk import Desk
+from gongdan.desk.hot_issues import RANKING_JOB, REPORT_JOB
 from gongdan.desk.jobs import DONE, Job
+from gongdan.desk.uploads import PREVIEW_JOB
 from gongdan.errors import ConflictError, NotFoundError
 from gongdan.server import shapes
 from gongdan.server.calls import Who, on
 
 ColumnRole = Literal["text", "label", "answer", "id", "ticket_id", "date", "person", "department"]
 FileName = Annotated[str, Query(max_length=255, description="The file's name.")]
+
+# A name is not enough: an admin may be demoted, and the shared token is as nameless as whoever
+# used the desk before it had accounts.
+_DAILY_JOBS = {PREVIEW_JOB, ROUTING_JOB, EXPORT_JOB, AUDIT_JOB, RANKING_JOB, REPORT_JOB}
 
 
 class Preview(shapes.Body):
@@ -25,9 +33,10 @@ class Preview(shapes.Body):
 
 
 def shown(job: Job) -> dict[str, Any]:
-    """A job as callers see it. `candidates` are the sheets that its problem offers."""
+    """A job as callers see it. `name` is its file's; `candidates` are the sheets on offer."""
     values = job.problem.values if job.problem else {}
     own = {name: value for name, value in vars(job).items() if name != "order"}
+    own["name"] = job.order.get("name")
     return own | {"candidates": values.get("sheets", []), "code": job.problem and job.problem.code}
 
 
@@ -40,11 +49,11 @@ async def receive(desk: Desk, request: Request, name: str) -> Path:
 
 
 def routes(desk: Desk) -> APIRouter:
-    """An analyst sees only the jobs that they started, since an admin's may be a backup."""
+    """An analyst sees only their own jobs of the day's work, since an admin's may be a backup."""
     api = APIRouter()
 
     def visible(job: Job, who: Caller) -> bool:
-        return who.role == ADMIN or job.who == who.name
+        return who.role == ADMIN or (job.who == who.name and job.kind in _DAILY_JOBS)
 
     def own(job_id: str, who: Caller) -> Job:
         if not visible(job := desk.jobs.get(job_id), who):
