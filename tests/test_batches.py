@@ -173,3 +173,30 @@ def test_cells_come_back_as_they_were(cells):
 
 def _plain(cell):
     return cell.replace(fold=0) if hasattr(cell, "fold") else cell
+
+
+def test_withdrawing_removes_that_batchs_downloads_and_no_others(served):
+    batches = [routed(served, [(f"G{n}", text)]) for n, text in enumerate((SURE, UNSURE))]
+    jobs = [served.batches.export(batch, "out.xlsx") for batch in batches]
+    files = [served.jobs.folder_of(job) / result(job)["file"] for job in jobs]
+    served.batches.withdraw(batches[0])
+    assert [file.exists() for file in files] == [False, True]
+
+
+def test_erasing_a_ticket_removes_the_preview_that_quotes_it(served):
+    preview = served.uploads.preview(upload(served, ["编号", "内容"], [("G1", SURE)]), ["text"])
+    assert result(preview)["rows"] == [["G1", SURE]]
+    routed(served, [("G1", SURE)])
+    served.tickets.erase(["G1"])
+    assert not served.jobs.folder_of(preview).exists()
+
+
+def test_a_batch_counts_the_rows_that_its_download_has(served):
+    first = routed(served, [("G1", SURE), ("G2", UNSURE), ("G3", SURE)])
+    overlapping = routed(served, [("G2", UNSURE), ("G4", SURE)])
+    served.tickets.erase(["G1"])
+    figures = [
+        [batch[name] for name in ("rows", "known", "waiting", "known_waiting")]
+        for batch in map(served.batches.get, (first, overlapping))
+    ]
+    assert figures == [[2, 0, 1, 0], [2, 1, 0, 1]]

@@ -254,8 +254,7 @@ def test_removed_tickets_leave_no_text(served, how):  # noqa: F811
     else:
         served.batches.withdraw(batch)
     assert "翠竹" not in stored(served)
-    if how == "erase":
-        assert not served.jobs.folder_of(report).exists()
+    assert not served.jobs.folder_of(report).exists()
     assert served.hotspots.join(GAS[0]) is None
     assert [issue["title"] for issue in ranked(served)["issues"]][1:] == ["电梯的事"]
     assert len(served.rows(select(members))) == len(ROWS) - 6

@@ -337,3 +337,16 @@ def test_erasing_leaves_no_trace(served, location):
         with pathlib.Path(location).open("rb") as file:
             stored = file.read()
         assert "张三丰".encode() not in stored and UNSURE.encode() not in stored
+
+
+def test_renaming_a_category_does_not_make_its_old_checks_the_latest(served, monkeypatch):
+    monkeypatch.setattr("gongdan.desk.spot_checks._SHARE_AT_FIRST", 1)
+    monkeypatch.setattr("gongdan.desk.spot_checks._WINDOW", 1)
+    log = served.tickets
+    for id, text, label in (("a", SURE, "报装"), ("b", f"{SURE}，谢谢", "停电")):
+        monkeypatch.setattr("gongdan.desk.ticket_states.now", lambda id=id: f"2025-01-01 {id}")
+        assert log.receive(id, text)["checking"]
+        log.decide(id, label)
+    with served.database.writing() as writer:
+        log.rename_categories(writer, {"报装": ["电费"]})
+    assert log.lists.overview()["checks_of_any_model"]["right"] == 1

@@ -1,6 +1,7 @@
 """Uploaded sheets of tickets."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from gongdan.desk.batch_export import export_batch
 from gongdan.desk.hot_issues import REPORT_JOB
 from gongdan.desk.jobs import CANCELLED, DONE, FAILED, Job
 from gongdan.desk.sheet_routing import route_sheet
+from gongdan.desk.uploads import PREVIEW_JOB
 from gongdan.errors import NotFoundError
 from gongdan.messages import Language
 from gongdan.store.bulk import chunks
@@ -66,7 +68,10 @@ class Batches:
             return {"total": total, "items": [self._described(table, b) for b in table.run(query)]}
 
     def get(self, number: int) -> dict[str, Any]:
-        """One batch, with its largest groups of `repeats`. `known` rows were tickets already."""
+        """One batch, with its largest groups of `repeats`.
+
+        `known` rows were tickets already, and count there; `known_waiting` of them still wait.
+        """
         with self._desk.tickets.reading() as table:
             groups = json.loads((batch := _found(table, number)).repeats)
             texts = {row.serial: row.text for row in table.having("serial", [s for s, _ in groups])}
@@ -75,7 +80,8 @@ class Batches:
                 for place, (serial, size) in enumerate(groups, 1)
                 if serial in texts
             ]
-            return self._described(table, batch) | {"repeats": repeats}
+            waiting = self._desk.tickets.lists.totals(_known_counts(table, number))["waiting"]
+            return self._described(table, batch) | {"repeats": repeats, "known_waiting": waiting}
 
     def upload(self, upload_id: str) -> dict[str, Any]:
         """How an upload's job stands. Once it is done, that outlasts the job and the server."""
@@ -115,19 +121,17 @@ class Batches:
         return self._desk.jobs.start(EXPORT_JOB, export_batch, order)
 
     def forget_exports(self) -> None:
-        """Remove the files of downloads and reports, which hold tickets' texts."""
-        done = [job for job in self._desk.jobs.listed(ROUTING_JOB) if job.finished]
-        for job in (
-            *done,
-            *self._desk.jobs.listed(EXPORT_JOB),
-            *self._desk.jobs.listed(REPORT_JOB),
-        ):
-            self._desk.jobs.forget(job)
+        """Remove the files of downloads, reports and previews, which hold tickets' texts."""
+        for job in self._desk.jobs.listed():
+            read = job.kind in (ROUTING_JOB, PREVIEW_JOB) and job.finished
+            if read or job.kind in (EXPORT_JOB, REPORT_JOB):
+                self._desk.jobs.forget(job)
 
     def withdraw(self, number: int) -> int:
         """Take a batch back with its queue entries, and return how many tickets that removed.
 
-        Corrections stay, and so do tickets that another batch lists too.
+        Corrections stay, and so do tickets that another batch lists too. Its downloads go, with
+        every hot spots report.
         """
         with self._desk.tickets.writing() as (table, writer):
             batch, removed = _found(table, number), 0
@@ -145,6 +149,11 @@ class Batches:
             table.connection.execute(batches.delete().where(batches.c.number == number))
             forget_removed_tickets(table.connection)
             writer.journal.record_final("withdraw", removed)
+        for job in self._desk.jobs.listed():
+            exported = job.kind == EXPORT_JOB and job.order["number"] == number
+            routed = job.kind == ROUTING_JOB and (job.result or {}).get("batch") == number
+            if exported or routed or job.kind == REPORT_JOB:
+                self._desk.jobs.forget(job)
         return removed
 
     def layout(self, number: int) -> dict[str, Any]:
@@ -167,26 +176,34 @@ class Batches:
 
     def _summary(self, number: int) -> tuple[dict[str, Any], int]:
         """Of every row, also those that were tickets already."""
-        batch, pair = self.get(number), tickets.c["state", "label"]
-        query = select(*pair, func.count()).where(known_rows.c.batch == number).group_by(*pair)
+        batch = self.get(number)
         with self._desk.tickets.reading() as table:
-            counts = table.counts(batch_scope(number))
-            known = query.join_from(known_rows, tickets, known_rows.c.serial == tickets.c.serial)
-            counts.update({(state, label or ""): n for state, label, n in table.run(known)})
+            counts = table.counts(batch_scope(number)) + _known_counts(table, number)
         totals, rows = self._desk.tickets.lists.totals(counts), batch["rows"]
         counted = {"rows": rows, "needs_review": totals["waiting"], "rows_grouped": rows}
         return counted | {"categories": totals["categories"], "repeats": batch["repeats"]}, rows
 
     def _described(self, table: TicketRows, batch: Any) -> dict[str, Any]:
         totals = self._desk.tickets.lists.totals(table.counts(batch_scope(batch.number)))
-        about = {name: getattr(batch, name) for name in ("number", "name", "time", "who", "rows")}
-        return about | totals | {"known": batch.rows - totals["tickets"]}
+        about = {name: getattr(batch, name) for name in ("number", "name", "time", "who")}
+        known = batch.rows - totals["tickets"]
+        if known:  # or some have been erased
+            ((known,),) = table.run(select(func.count()).where(known_rows.c.batch == batch.number))
+        return about | totals | {"known": known, "rows": totals["tickets"] + known}
 
 
 def _found(table: TicketRows, number: int) -> Any:
     if found := table.run(select(batches).where(batches.c.number == number)):
         return found[0]
     raise NotFoundError("tickets.no_batch")
+
+
+def _known_counts(table: TicketRows, number: int) -> Counter[tuple[str, str]]:
+    """A batch's rows that are other batches' tickets, by state and category."""
+    pair = tickets.c["state", "label"]
+    query = select(*pair, func.count()).where(known_rows.c.batch == number).group_by(*pair)
+    known = query.join_from(known_rows, tickets, known_rows.c.serial == tickets.c.serial)
+    return Counter({(state, label or ""): count for state, label, count in table.run(known)})
 
 
 def _own(batch: Any) -> tuple[Any, ...]:

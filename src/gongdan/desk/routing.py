@@ -88,6 +88,12 @@ def cause_of(stored: str | None) -> Message | None:
     return Message.from_dict(json.loads(stored)) if stored else None
 
 
+def danger_word(row: TicketRow) -> str | None:
+    """The word that brought a ticket before a person."""
+    cause = cause_of(row.cause) if row.danger else None
+    return cause.values.get("word") if cause else None
+
+
 def _packed(cause: Message) -> str:
     return pack(cause.as_dict()) if cause.values else _packed_code(cause.code)
 

@@ -57,7 +57,7 @@ def route_sheet(
     output: str | None = None,
     **order: Any,
 ) -> dict[str, Any]:
-    """Returns the `batch`, and whether the desk had this sheet `already`.
+    """Returns the `batch`, whether the desk had it `already`, and `notes` on what was skipped.
 
     A program that names an `output` will fetch it next, so it is written while the rows are at
     hand. It is true for as long as no ticket in it has changed since the `revision` returned.
@@ -65,12 +65,12 @@ def route_sheet(
     with _collector_paused():
         try:
             with by_name_alone(Path(path)):
-                layout, rows = _read_and_answer(desk, report, path, **order)
+                layout, rows, notes = _read_and_answer(desk, report, path, **order)
         finally:
             discard(Path(path))
         report(stage=Message("tickets.storing"))
         number, already = _store(desk, folder.name, name, output, layout, rows)
-        result = {"batch": number, "already": already}
+        result: dict[str, Any] = {"batch": number, "already": already, "notes": notes}
         if output and not already and all(row.batch for row in rows):
             with suppress(OutputError):  # the batch is stored, and fetching it will say why
                 placed = [(row.cells, row) for row in rows]
@@ -111,7 +111,7 @@ def _store(
 
 def _read_and_answer(
     desk: "Desk", report: Report, path: str, columns: dict[str, list[str]], **reading: Any
-) -> tuple[Layout, list[TicketRow]]:
+) -> tuple[Layout, list[TicketRow], list[Message]]:
     routing, received = desk.tickets.routing, now()
     remembered = routing.classifier.rules_.text_columns
     table = read_table(path, wanted=columns.get("text") or remembered, **reading)
@@ -130,7 +130,7 @@ def _read_and_answer(
         rows += answered
         stage = Message("tickets.routing", rows=len(rows), total=total)
         report(rows=len(rows), share=0.9 * len(rows) / total, stage=stage)
-    return layout, rows
+    return layout, rows, table.notes
 
 
 def _layout(table: Table, given: dict[str, list[str]], remembered: list[str]) -> Layout:

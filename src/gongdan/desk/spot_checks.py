@@ -19,7 +19,7 @@ _FEWEST = 20  # to act on
 _ENOUGH = 100  # to sample less
 _SHARE_AT_FIRST, _SHARE_LATER = 0.05, 0.02
 _LATEST = (
-    select(*tickets.c["state", "model", "confidence", "predicted", "label", "second"])
+    select(*tickets.c["state", "model", "confidence", "predicted", "label", "second", "decided_at"])
     .where(IS_CHECK)
     .order_by(tickets.c.revision.desc())
     .limit(10 * _WINDOW)
@@ -36,12 +36,10 @@ class SpotChecks:
     @classmethod
     def read(cls, table: TicketRows, asked: float, model: str | None) -> Self:
         """The checks on one model's tickets, or with None on any model's."""
-        done = [
-            (row.confidence, row.predicted in (row.label, row.second))
-            for row in table.run(_LATEST)
-            if row.state == DECIDED and model in (None, row.model)
-        ]
-        return cls(done[:_WINDOW], asked)
+        done = [r for r in table.run(_LATEST) if r.state == DECIDED and model in (None, r.model)]
+        # Not by revision alone, which renaming a category moves for all of its tickets.
+        latest = sorted(done, key=lambda row: row.decided_at or "", reverse=True)[:_WINDOW]
+        return cls([(r.confidence, r.predicted in (r.label, r.second)) for r in latest], asked)
 
     @property
     def right(self) -> int:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, and_, or_, select, tuple_
 
-from gongdan.desk.routing import cause_of
+from gongdan.desk.routing import cause_of, danger_word
 from gongdan.desk.spot_checks import SpotChecks
 from gongdan.desk.ticket_cells import local_time, unpack
 from gongdan.desk.ticket_states import DECIDED_BY, STATUS
@@ -291,6 +291,7 @@ def _described(row: TicketRow, fields: dict[str, Any], departments: dict[str, st
         "second_phrases": second_phrases,
         "cause": cause_of(row.cause),
         "danger": row.danger,
+        "danger_word": danger_word(row),
         "checking": row.state == states.CHECKING,
         "withdrawn": row.state == WITHDRAWN,
         "revision": row.revision,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from gongdan.desk import ticket_upkeep
 from gongdan.desk.feedback import MOST_WAITING
-from gongdan.desk.routing import Routing, cause_of
+from gongdan.desk.routing import Routing, cause_of, danger_word
 from gongdan.desk.ticket_cells import local_time, now, pack
 from gongdan.desk.ticket_ids import may_be_id
 from gongdan.desk.ticket_lists import Ticket, TicketLists
@@ -149,6 +149,7 @@ class TicketLog:
             answer |= {"confidence": 1.0, "reason": BY_A_PERSON, "phrases": []}
         elif answer["needs_review"]:
             answer |= {"cause": cause_of(row.cause), "danger": row.danger}
+            answer["danger_word"] = danger_word(row)
             if remember and row.key:
                 self._desk.later(self._queue_pasted, routing, row)
         return answer

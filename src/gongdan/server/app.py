@@ -120,7 +120,8 @@ def create_app(
     def status(who: Who) -> Any:
         """What the desk has, what is waiting, and who is asking."""
         caller = {"name": who.name, "role": who.role, "signed_in": who.expires is not None}
-        return desk.status() | {"caller": caller}
+        waiting = desk.tickets.totals()["waiting"] if desk.has_classifier else 0
+        return desk.status() | {"caller": caller, "waiting": waiting}
 
     @app.get("/messages", include_in_schema=False)
     @on("quick")

@@ -240,6 +240,7 @@ class Status(TypedDict):
     cases: int | None
     columns: list[str]
     review: int
+    waiting: int
     corrections: int
     corrections_apart: bool
     questions: int

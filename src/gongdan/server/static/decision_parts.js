@@ -28,14 +28,14 @@ export function fieldTags({ number, batch, fields }) {
 }
 
 /** A text with the category that is suggested for it, and why a person is asked. */
-export function suggestionPart({ text, label, predicted, confidence, phrases, second, second_phrases = [], danger }, cause) {
+export function suggestionPart({ text, label, predicted, confidence, phrases, second, second_phrases = [], danger, danger_word }, cause) {
   const name = say("page_tickets.confidence");
   const meter = h("div.row", h("span.soft", name), h("progress.grow", { value: confidence, "aria-label": name }), h("b", percent(confidence)));
   const verdict = cause ? h(danger ? "span.tag.bad" : "span.tag.warn", cause) : h("span.tag.good", say("page_tickets.can_be_routed"));
   return [
     h("div.row", h("span.figure.grow", label ?? "—"), verdict),
     label && (label === predicted ? meter : h("p.soft", say("page_tickets.decided_before"))),
-    h("p.text.large", text ? highlighted(text, [...phrases, ...second_phrases]) : say("page_tickets.no_text")),
+    h("p.text.large", text ? highlighted(text, danger_word && text.includes(danger_word) ? [danger_word] : [...phrases, ...second_phrases]) : say("page_tickets.no_text")),
     second && h("p.notice.text", say("page_tickets.second_problem", { category: second }),
       second_phrases.length > 0 && say("page_tickets.second_words", { words: second_phrases }), say("page_tickets.both_on_confirming")),
   ];

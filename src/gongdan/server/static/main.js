@@ -62,7 +62,8 @@ function redraw(selector, ...children) {
 function enter() {
   views[shown]?.leave?.();
   shown = wanted();
-  fill(document.querySelector("main"), h("div.stack", views[shown]?.page ?? h("p.card.empty", say("page.only_pairs"))));
+  const untrained = desk.status.folder && !classifies() && !isAdmin() && shown !== "labelling" && !desk.status.cases;
+  fill(document.querySelector("main"), h("div.stack", untrained && h("p.notice", say("page.not_trained")), views[shown]?.page ?? h("p.card.empty", say("page.only_pairs"))));
   drawFrame();
   // A link may carry values, as in #review?batch=3.
   views[shown]?.enter?.(new URLSearchParams(location.hash.split("?")[1]));

@@ -72,7 +72,7 @@ export function ticketQueue() {
     ticket = next;
     if (!ticket) return fill(body, h("p.card.empty", waiting + checking ? say("page_tickets.all_taken") : say("page_tickets.nothing_waits")));
     const { input, part } = decisionPicker(ticket, decide, `review ${ticket.id}`);
-    const fewer = waiting_texts < waiting && !Object.values(wanted).some(Boolean); // the badge counts texts
+    const fewer = waiting_texts < waiting && !Object.values(wanted).some(Boolean); // texts are counted over the whole queue
     const left = [fewer ? say("page_tickets.left_texts", { count: waiting, texts: waiting_texts }) : say("page_tickets.left", { count: waiting }),
       danger && say("page_tickets.left_danger", { count: danger }), checking && say("page_tickets.left_checks", { count: checking })];
     fill(body, h("div.columns.review",
@@ -93,12 +93,25 @@ export function ticketQueue() {
     if (!(await api("review/keep", { holder })).held && ticket?.id === id) await act(() => show(id));
   }
 
+  /** After a click on the ticket's text, the keys still reach the list of categories. */
+  function takesOver(event) {
+    const [input, { key, repeat }] = [body.querySelector("[role=combobox]"), event];
+    if (!input || event.ctrlKey || event.metaKey || event.altKey) return false;
+    const steers = ["Enter", "ArrowUp", "ArrowDown"].includes(key);
+    if (steers || key.length === 1) input.focus();
+    if (!steers) return false;
+    event.preventDefault();
+    input.dispatchEvent(new KeyboardEvent("keydown", { key, repeat }));
+    return true;
+  }
+
   addEventListener("pagehide", () => ticket && body.isConnected && sessionStorage.setItem("on screen", ticket.id));
   document.addEventListener("pointermove", () => (active = Date.now()));
   document.addEventListener("keydown", (event) => {
     active = Date.now();
     const elsewhere = event.target.value || event.target.closest("select, dialog");
     if (!body.isConnected || isComposing(event) || elsewhere) return;
+    if (event.target === document.body && takesOver(event)) return;
     const action = { ArrowRight: skip, Delete: dismiss, z: (event.ctrlKey || event.metaKey) && !event.shiftKey && undo }[event.key.replace("Z", "z")];
     if (!action) return;
     event.preventDefault();

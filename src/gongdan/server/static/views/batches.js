@@ -22,7 +22,7 @@ function downloadButtons({ number, name }, progress) {
 }
 
 function batchPart(batch, withdrawn) {
-  const { number, name, rows, known, waiting, categories, repeats } = batch;
+  const { number, name, rows, known, known_waiting, waiting, categories, repeats } = batch;
   const [progress, within] = [h("div.stack"), { batch: number }];
   const withdraw = () => openDialog(say("page_tickets.withdraw_named", { name }), () => api(`batches/${number}/withdraw`, {}).then(withdrawn),
     say("page_tickets.withdraw"), h("p", say("page_tickets.withdraw_hint", { count: batch.tickets })));
@@ -31,6 +31,7 @@ function batchPart(batch, withdrawn) {
     h("section.card.stack", { id: "batch" }, h("h2", say("page_tickets.batch_number", { number }), ` · ${name}`),
       h("div.row", figure(count(rows), say("page_tickets.rows")), statusFigures(batch, within)),
       known > 0 && h("p.soft", say("page_tickets.known_rows", { count: known })),
+      known_waiting > 0 && h("p.notice", say("page_tickets.known_waiting", { count: known_waiting }), " ", h("a", { href: "#review" }, say("page_tickets.review_them"))),
       waiting > 0 && h("p.soft", say("page_tickets.still_waiting", { count: waiting })),
       h("div.row", waiting > 0 && button("", say("page_tickets.review_them"), () => (location.hash = reviewLink(within))),
         downloadButtons(batch, progress), h("span.grow"), button("quiet", say("page_tickets.withdraw"), withdraw))),
@@ -80,15 +81,16 @@ export default function batchesView() {
     const box = running.appendChild(h("div.stack"));
     followed.add(job.id);
     const { state, result } = await followJob(job, box, title);
-    if (state !== "done") return;
-    box.remove();
+    if (state !== "done") return box.firstChild.prepend(h("b", title));
+    if (result.notes.length) fill(box, result.notes.map((note) => h("p.soft.text", note)));
+    else box.remove();
     if (result.already) toast(say("page_tickets.already_uploaded", { number: result.batch }));
     await open(result.batch);
   }
 
   async function use({ upload, name, sheet, columns }) {
     const job = await api("batches", { upload, name, sheet, columns });
-    for (const box of [...running.children]) if (box.querySelector("[role=alert]")) box.remove();
+    for (const box of [...running.children]) if (box.querySelector("progress") === null) box.remove();
     follow(job, name);
   }
 
@@ -96,7 +98,7 @@ export default function batchesView() {
   async function enter(values) {
     const [jobs] = await Promise.all([api("jobs?kind=sheet"), show(values.get("batch"))]);
     const worthShowing = (job, at) => !followed.has(job.id) && (isUnderWay(job) || (at === 0 && job.state === "failed"));
-    for (const job of jobs.filter(worthShowing)) follow(job, say("page_tickets.routing"));
+    for (const job of jobs.filter(worthShowing)) follow(job, job.name);
     if (values.has("batch")) opened.scrollIntoView({ block: "nearest" });
   }
 

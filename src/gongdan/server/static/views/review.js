@@ -25,5 +25,5 @@ export default function reviewView() {
   }
 
   const page = [heading(say("page.view_review"), say("page_tickets.review_hint")), tabs, filters, body];
-  return { page, enter, leave: () => shown.leave(), badge: () => desk.status.review };
+  return { page, enter, leave: () => shown.leave(), badge: () => desk.status.waiting };
 }
