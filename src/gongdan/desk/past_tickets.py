@@ -4,6 +4,7 @@ import datetime
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -99,12 +100,13 @@ class PastTickets:
     def keep(self, history: History, name: str) -> dict[str, Any]:
         """Keep rows that have been read. A former name of a category becomes today's."""
         self._desk.models.require_folder()
-        dates = [date and date.isoformat() for date in history.dates or [None] * len(history.texts)]
+        dates = history.dates or repeat(None, len(history.texts))
+        stamps = [date.isoformat() if date else None for date in dates]
         labels = [
             tuple(map(storable, label)) if label and label[0] else () for label in history.labels
         ]
         rows = [
-            row for row in zip(map(storable, history.texts), labels, dates, strict=True) if row[0]
+            row for row in zip(map(storable, history.texts), labels, stamps, strict=True) if row[0]
         ]
         _check_rows(name, [label for _, label, _ in rows], history.label_columns)
         columns = [history.text_columns, history.label_columns, history.date_column]
