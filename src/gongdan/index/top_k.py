@@ -190,7 +190,7 @@ def search_queries(
             for entry in range(count):
                 candidates[kept], sums[kept] = candidates[entry], (total := sums[entry])
                 kept += np.uint64(total + most >= to_beat)
-            count = np.int64(kept)
+            count = np.int64(kept)  # type: ignore[assignment]
         for entry in range(count):
             if sums[entry] >= scores[query, -1]:
                 position = first_position + candidates[entry]

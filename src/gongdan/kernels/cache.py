@@ -24,7 +24,7 @@ import numba
 import numpy as np
 from llvmlite.binding import add_symbol, address_of_symbol
 from numba.core import caching, compiler, config, serialize
-from numba.core.runtime import _nrt_python
+from numba.core.runtime import _nrt_python  # type: ignore[attr-defined]
 from numba.misc.appdirs import AppDirs
 
 _DAY = 24 * 3600

@@ -23,8 +23,10 @@ class _Callee(CPUDispatcher):
 class _Kernel(CPUDispatcher):
     """A kernel as Python calls it. Unpacking Python's arguments is much of what is compiled."""
 
+    _cache: KernelCache
+
     @cached_property
-    def _callee(self) -> _Callee:
+    def _callee(self) -> Any:
         options = {**self.targetoptions, "no_cpython_wrapper": True}
         return _Callee(self.py_func, self.locals, options)
 

@@ -12,6 +12,7 @@ from gongdan.text.inputs import is_missing
 
 MAX_TEXT_CHARACTERS = 100_000
 MAX_ID_CHARACTERS = 500
+_OWN_KEYS = frozenset(["text", "answer", "id"])
 _canonical = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -47,12 +48,18 @@ class Case:
             value = {"text": value}
         elif isinstance(value, Case):
             value = {**value.fields, "id": value.id, "text": value.text, "answer": value.answer}
-        if not isinstance(value, dict | Mapping) or "text" not in value:
+        if not isinstance(value, (dict, Mapping)) or "text" not in value:
             raise InputError("store.not_a_case")
         fields = {
-            storable(key): storable(cell) for key, cell in value.items() if not is_missing(cell)
+            key if key in _OWN_KEYS else storable(key): storable(cell)
+            for key, cell in value.items()
+            if (cell.strip() if type(cell) is str else not is_missing(cell))
         }
-        text, answer, case_id = (fields.pop(key, "") for key in ("text", "answer", "id"))
+        text, answer, case_id = (
+            fields.pop("text", ""),
+            fields.pop("answer", ""),
+            fields.pop("id", ""),
+        )
         if len(text) > MAX_TEXT_CHARACTERS or len(case_id) > MAX_ID_CHARACTERS:
             raise InputError(
                 "store.case_too_long",
@@ -72,8 +79,10 @@ class Case:
 
 
 def _digest(text: str, answer: str, fields: dict[str, str]) -> str:
-    content = _canonical([text, answer, fields]).encode("ascii")
-    return hashlib.blake2b(content, digest_size=8).hexdigest()
+    # The JSON of [text, answer, fields]. Encoding a whole list takes several times as long.
+    listed = _canonical(fields) if fields else "{}"
+    content = f"[{_canonical(text)}, {_canonical(answer)}, {listed}]"
+    return hashlib.blake2b(content.encode("ascii"), digest_size=8).hexdigest()
 
 
 def storable(cell: object) -> str:
