@@ -108,3 +108,15 @@ def test_from_an_empty_folder_to_each_departments_sheet(visit, expect, tmp_path)
         press(analyst, "开始分派")
         expect(analyst.locator("#batch")).to_contain_text("下午.csv")
         expect(analyst.locator("main")).to_contain_text("合计")
+
+
+def test_the_next_ticket_offers_a_category_that_was_just_renamed(visit, expect, model, tmp_path):
+    with serving(tmp_path / "desk", "--classifier", model) as server:
+        for id, text in enumerate(("电费太高，电表冒烟", EMERGENCY)):
+            server.post("/tickets", json={"id": id, "text": text})
+        page = visit(server, "review")
+        expect(page.locator("#ticket .large")).to_contain_text("冒烟")
+        renaming = {"name": "停电", "new_name": "故障停电"}
+        server.post("/categories/rename", json=renaming).raise_for_status()
+        page.keyboard.press("ArrowRight")
+        expect(page.locator("#categories [aria-selected=true]")).to_have_text("故障停电")

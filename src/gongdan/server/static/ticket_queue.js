@@ -1,5 +1,5 @@
 // The queue, worked through by keyboard. The server lends each window one ticket at a time.
-import { api } from "./api.js";
+import { api, desk, refreshStatus } from "./api.js";
 import { decidedText, decisionPicker, fieldTags, saveDecision, suggestionPart, ticketPath } from "./decision_parts.js";
 import { button, dropDrafts, fill, h, isComposing, latestOnly, oneAtATime } from "./dom.js";
 import { wantedIn } from "./ticket_filters.js";
@@ -36,7 +36,12 @@ export function ticketQueue() {
   let [wanted, skipped, done, active] = [{}, [], 0, Date.now()];
   let ticket, looking;
 
-  const show = latestOnly((again) => api("review/next", { ...wanted, holder, skipped, again, check_first: done % CHECK_EVERY === CHECK_EVERY - 1 }), draw);
+  const show = latestOnly(async (again) => {
+    const next = await api("review/next", { ...wanted, holder, skipped, again, check_first: done % CHECK_EVERY === CHECK_EVERY - 1 });
+    // A category may have been added or renamed since the page last asked.
+    if ([next.ticket?.label, next.ticket?.second].some((name) => name && !desk.status.categories.includes(name))) await refreshStatus();
+    return next;
+  }, draw);
   // One key, one ticket: a second press before the next is drawn must not decide it unseen.
   const act = oneAtATime((action) => action());
 
