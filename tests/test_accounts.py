@@ -19,7 +19,7 @@ ANALYSTS = re.compile(
     r"|\w+ /(sheets|review|corrections|marks|questions|history|uploads|jobs)\b.*"
     r"|\w+ /(tickets|ticket-list|ticket-departments|overview|batches|audit|hotspots)\b.*"
     r"|\w+ /cases(/(browse|search|values|details|approve|remove|\{case_id\}))?"
-    r"|POST /(sign-out|password)"
+    r"|GET /labelling|POST /(labelling/(next|label|undo)|sign-out|password)"
 )
 
 

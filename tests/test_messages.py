@@ -65,3 +65,9 @@ def test_an_error_speaks_the_users_language(monkeypatch, variables, language):
 def test_a_message_keeps_its_values_when_stored():
     message = Message("cli.error", cause=Message("files.is_folder", path=[Path("a"), "b"]))
     assert Message.from_dict(message.as_dict()).say(Language.CHINESE).startswith("错误：a、b 是")
+
+
+def test_no_error_or_log_line_is_worded_in_the_source():
+    own = "|".join(name for name in vars(gongdan.errors) if name.endswith("Error"))
+    worded = re.compile(rf"""\b(?:{own}|log\.\w+)\(\s*f?"[^"]* |help=f?"[^"]* """)
+    assert not [file for file in SOURCE.rglob("*.py") if worded.search(file.read_text("utf-8"))]

@@ -15,9 +15,7 @@ class GongdanError(Exception):
 
     def __init__(self, code: str, /, **values: Any) -> None:
         super().__init__(code)
-        self.message = (
-            Message("literal.text", text=code) if " " in code else Message(code, **values)
-        )
+        self.message = Message(code, **values)
 
     def __str__(self) -> str:
         return self.message.say()
