@@ -69,5 +69,5 @@ def test_a_message_keeps_its_values_when_stored():
 
 def test_no_error_or_log_line_is_worded_in_the_source():
     own = "|".join(name for name in vars(gongdan.errors) if name.endswith("Error"))
-    worded = re.compile(rf"""\b(?:{own}|log\.\w+)\(\s*f?"[^"]* |help=f?"[^"]* """)
+    worded = re.compile(rf"""\b(?:{own}|log\.\w+)\(\s*f?"[^"]* |help=f?"\w""")
     assert not [file for file in SOURCE.rglob("*.py") if worded.search(file.read_text("utf-8"))]
