@@ -150,7 +150,7 @@ if __name__ == "__main__":
         tables = [table(args.data / name / f"{side}.csv") for side in ("train", "test")]
         for run, measure in RUNS.items():
             files = [args.work / "few-labels" / f"{name} {run} {seed}.json" for seed in range(3)]
-            if run in args.runs or all(file.exists() for file in files):
+            if files := [file for file in files if run in args.runs or file.exists()]:
                 seeds = [kept(f, lambda: measure(*tables, n)) for n, f in enumerate(files)]  # noqa: B023
                 curves[name][run] = {k: float(np.mean([s[k] for s in seeds])) for k in seeds[0]}
                 show(f"{name}, {run}", **curves[name][run])
