@@ -14,6 +14,7 @@ import numpy as np
 from gongdan.cases.answering import RERANKED
 from gongdan.cases.case_store import CaseStore
 from gongdan.cases.marks import OperatorNotes
+from gongdan.cases.relevance import relevant_hits
 from gongdan.cases.results import Hit, HitSource
 from gongdan.cases.view import BaseView, Where, dictionary_of, store_snapshot
 from gongdan.errors import InputError, NotFoundError, StorageError
@@ -193,7 +194,11 @@ class CaseSearch(CaseStore):
             )
         else:
             allowed = corpus.allowed if where else None
-            positions, scores = corpus.lexical.search(unified, wanted, allowed, not weak)
+            positions, scores = (
+                corpus.lexical.search(unified, wanted, allowed)
+                if weak
+                else relevant_hits(corpus, unified, wanted, allowed)
+            )
         counts = np.count_nonzero(positions != NO_HIT, axis=1).tolist()
         sources = [HitSource(query, view, notes, retriever) for query in queries]
         rows = zip(positions.tolist(), scores.tolist(), sources, counts, strict=True)

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gongdan.match.differences import CODE, THINGS, TOPIC, WordDifference, hard_difference
+from gongdan.match.differences import (
+    CODE,
+    THINGS,
+    TOPIC,
+    WordDifference,
+    exchanged,
+    hard_difference,
+)
 from gongdan.match.features import overlap
 from gongdan.text.questions import Question, clauses, usual_forms
 
@@ -154,19 +161,19 @@ def repeat_difference(
 ) -> str | None:
     """Why two tickets are no repeats of each other, if they are not.
 
-    Unlike a question that gets an answer, a repeat may add a remark of its own. It may not add a
-    thing to a clause that they share, as 异地 in 公积金异地贷款.
+    Unlike a question that gets an answer, a repeat may add a remark or a detail of its own. It may
+    not put a thing into words that they share, as 异地 in 公积金异地贷款.
     """
     forbidden, words = Comparison.of(first, second, idle)
-    if forbidden or words.redirected:
-        return forbidden or TOPIC
+    if forbidden:
+        return forbidden
     if things_only:
-        return TOPIC if _has_thing(words.ours) and _has_thing(words.theirs) else None
-    if (
-        words.swapped
-        or _narrows(first, words.ours, second)
-        or _narrows(second, words.theirs, first)
-    ):
+        things = _has_thing(words.ours) and _has_thing(words.theirs)
+        return TOPIC if things or (words.redirected and exchanged(first, second)) else None
+    if words.redirected and (_ask_apart(first, second) or exchanged(first, second)):
+        return TOPIC
+    swapped = words.ours and words.theirs
+    if swapped or _narrows(first, words.ours, second) or _narrows(second, words.theirs, first):
         return words.kind
     return None
 
@@ -175,10 +182,17 @@ def _has_thing(words: dict[str, str]) -> bool:
     return any(tag.startswith((*THINGS, CODE)) for tag in words.values())
 
 
+def _ask_apart(first: Question, second: Question) -> bool:
+    return bool(first.asks and second.asks and not first.asks & second.asks)
+
+
 def _narrows(own: Question, added: dict[str, str], other: Question) -> bool:
+    """Whether an added thing stands where the other text runs on without it."""
     things = [word for word, tag in added.items() if tag.startswith(("n", "b", "j", CODE))]
-    return bool(things) and any(
-        thing in clause and any(word in clause for word in other.content_words)
-        for clause in clauses(own.form)
-        for thing in things[:20]
-    )
+    for thing in things[:20]:
+        before, _, after = own.exact.partition(thing)
+        if before + after == other.exact and thing not in clauses(own.form):
+            return True
+        if before and after and before[-2:] + after[:2] in other.exact:
+            return True
+    return False

@@ -52,7 +52,7 @@ class WordDifference(NamedTuple):
                 {w: t for w, t in own.items() if w not in idle and not _lengthens(w, t, a, b)}
                 for own, a, b in ((ours, first, second), (theirs, second, first))
             )
-        redirected = _ask_differently(first, second) or _exchanged(first, second)
+        redirected = _ask_differently(first, second) or exchanged(first, second)
         return cls(ours, theirs, redirected, bool(first.affirmed[1]) != bool(second.affirmed[1]))
 
     @property
@@ -177,7 +177,7 @@ def _says_nothing(part: str) -> bool:
     )
 
 
-def _exchanged(first: Question, second: Question) -> bool:
+def exchanged(first: Question, second: Question) -> bool:
     """Whether two things have changed places, as in 微信转银行卡 and 银行卡转微信."""
     ours = "".join(filter(second.characters.__contains__, first.exact))
     theirs = "".join(filter(first.characters.__contains__, second.exact))

@@ -83,8 +83,10 @@ NUMERAL = _starting_with(
 
 # What is being asked for counts as a topic; how it is asked does not.
 ASKED = re.compile("为什么|怎么|多久|哪里|多少")
+HOW_COME = re.compile(r"怎么(?=(?:[还又就都也总老是会]|一直|突然){0,2}[不没])")  # asks why
 NOT_TOPICS = re.compile(
     "为什么|怎么办?|多久|哪里|多少|什么|需要|应该|知道|问题|情况|方法|办法|东西|时候|现在|进行|出现"
+    "|不了|才能"
 )
 # These are part of words such as 申请 and 功能, but make no difference on their own.
 FUNCTION_CHARACTERS = frozenset(NEGATIONS + "是有能可会要想该请我你个下")

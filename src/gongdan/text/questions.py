@@ -131,7 +131,7 @@ class Question:
     @_lazy
     def asks(self) -> set[str]:
         """What it asks for: why, how, when, where or how much."""
-        return set(phrasing.ASKED.findall(self.form))
+        return set(phrasing.ASKED.findall(phrasing.HOW_COME.sub("为什么", self.form)))
 
     @_lazy
     def content_words(self) -> dict[str, str]:

@@ -11,6 +11,7 @@ import numpy as np
 from gongdan.bundle import Bundle
 from gongdan.cases.accurate.contrastive import retrieval_encoder
 from gongdan.cases.accurate.weighting import encoder_weight
+from gongdan.cases.relevance import relevant_hits
 from gongdan.cases.retriever import Corpus, Material
 from gongdan.encoder.runtime import ServedEncoder
 from gongdan.errors import StorageError
@@ -107,7 +108,7 @@ class HybridRetriever:
         found = self.candidates(corpus, texts, k)
         ranking = found.ranked(self.encoder_weight, k)
         if corpus.relevant_only:
-            by_words = corpus.lexical.search(texts, 1, corpus.allowed, relevant_only=True)
+            by_words = relevant_hits(corpus, texts, 1, corpus.allowed)
             unlike = found.cosines.max(axis=1) < _LEAST_COSINE_ALONE
             ranking.positions[unlike & (by_words.positions[:, 0] == NO_HIT)] = NO_HIT
         ranking.positions[[not bare_form for bare_form in bare_forms(texts)]] = NO_HIT

@@ -1,0 +1,59 @@
+"""Searching by words, with no hits where the best case shares little but a question's framing.
+
+In a base of terse reports, 今天 and 怎么样 are as rare as any part's name, so BM25 alone takes them
+for evidence.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from gongdan.cases.retriever import Corpus
+from gongdan.index.ranking import NO_HIT, Ranking
+from gongdan.text.phrasing import any_of
+from gongdan.text.word_lists import word_list
+
+_FRAMING = re.compile(rf"{any_of(word_list('framing'))}|\W")
+_CODED = re.compile(r"[a-zA-Zａ-ｚＡ-Ｚ\d]")  # a code, a part of one or an id is evidence enough
+_LARGE = 20_000  # cases; from here framing words are common, and so weigh little already
+_SURE = 1.9  # times the logarithm of the base's size: the score of about four rare characters
+_LONGEST_SUBJECT = 12  # characters; a long query rightly finds cases that share a small part of it
+# A subject's closeness, times the root of its length: to the best hit, or to any case at all.
+_LEAST_IN_THE_BEST, _LEAST_ELSEWHERE = 0.5, 0.75
+
+
+def relevant_hits(
+    corpus: Corpus, texts: Sequence[str], k: int, allowed: np.ndarray | None
+) -> Ranking:
+    """Each text's best k allowed cases by BM25; none where nothing is relevant."""
+    ranking, size = corpus.lexical.search(texts, k, allowed, True), len(corpus.allowed)
+    if not 0 < size < _LARGE:
+        return ranking
+    best = ranking.scores[:, 0]
+    subjects = {
+        row: subject
+        for row in np.flatnonzero((best > 0) & (best < _SURE * math.log(size / 1.5))).tolist()
+        if 0 < len(subject := _FRAMING.sub("", texts[row])) <= _LONGEST_SUBJECT
+        and not _CODED.search(subject)
+        and subject != "".join(filter(str.isalnum, texts[row]))
+    }
+    if subjects:
+        subjects = _far(corpus, subjects, ranking.positions[[*subjects], :1], _LEAST_IN_THE_BEST)
+    if subjects:
+        others = corpus.lexical.search([*subjects.values()], 1, allowed, True).positions
+        weak = [*_far(corpus, subjects, others, _LEAST_ELSEWHERE)]
+        ranking.positions[weak], ranking.scores[weak] = NO_HIT, 0
+    return ranking
+
+
+def _far(
+    corpus: Corpus, subjects: dict[int, str], positions: np.ndarray, least: float
+) -> dict[int, str]:
+    closeness = corpus.lexical.closeness([*subjects.values()], positions)[:, 0].tolist()
+    return {
+        row: subject
+        for (row, subject), close in zip(subjects.items(), closeness, strict=True)
+        if close * math.sqrt(len(subject)) < least
+    }
