@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from gongdan.classify.category_lists import Category, CategoryList, as_categorie
 from gongdan.classify.corrections import Earlier
 from gongdan.classify.danger import HARMLESS, DangerWords, as_words, shipped_emergency_words
 from gongdan.classify.decisions import Decisions
-from gongdan.classify.evaluation import evaluate
 from gongdan.classify.examples import ClassifierMethod
 from gongdan.classify.fast.linear_model import LinearModel
 from gongdan.classify.labels import Categories, name_of
@@ -22,7 +21,6 @@ from gongdan.classify.preparing import prepare
 from gongdan.classify.routing import RoutingRules, category_scores, decide
 from gongdan.classify.saved_options import options_to_save, saved_options
 from gongdan.classify.summary import Summary
-from gongdan.classify.training import train
 from gongdan.errors import InputError
 from gongdan.files import PathLike
 from gongdan.learning.calibration import softmax
@@ -30,8 +28,11 @@ from gongdan.learning.estimator import Estimator
 from gongdan.learning.metrics import check_precision
 from gongdan.learning.options import Options, Progress, Reuse
 from gongdan.learning.registry import classifier_class
-from gongdan.report.evaluation import Evaluation
 from gongdan.text.inputs import as_texts
+
+# Training and reports are imported when they are used: they would delay every small job.
+if TYPE_CHECKING:
+    from gongdan.report.evaluation import Evaluation
 
 KIND = "classifier"
 
@@ -67,7 +68,7 @@ class Classifier(Estimator):
     rules_: RoutingRules
     summary_: Summary
     trained_on_: np.ndarray | None  # fingerprints of the texts; format 1 has none
-    held_out_: Evaluation | None = None  # the answers that `fit` measured on; they are not saved
+    held_out_: "Evaluation | None" = None  # the answers that `fit` measured on; not saved
     edits_: CategoryEdits | None = None
     _danger: DangerWords | None = None
 
@@ -113,6 +114,8 @@ class Classifier(Estimator):
         `drawn` says how each row came to be labelled. A "random" row validates, and one with any
         other word does not. Rows with none validate where they are the whole history.
         """
+        from gongdan.classify.training import train
+
         check_precision(self.precision)
         listed = None if self.categories is None else as_categories(self.categories)
         options = Options(self.seed, self.encoder, self.time_budget, self.settings or {}, reuse)
@@ -208,8 +211,10 @@ class Classifier(Estimator):
             danger = self._danger = DangerWords(*lists, self.linear_.folding)
         return decide(self, as_texts(texts), danger)
 
-    def evaluate(self, X: Iterable[Any], y: Iterable[Any]) -> Evaluation:
+    def evaluate(self, X: Iterable[Any], y: Iterable[Any]) -> "Evaluation":
         """The answers for labelled texts, which give `figures()` and `write_report(path)`."""
+        from gongdan.classify.evaluation import evaluate
+
         self._check_fitted()
         return evaluate(self, as_texts(X), y)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.compiler import in_place
 from gongdan.tables.delimited import open_text
 from gongdan.text.folding import CODE_MASK, KIND_SHIFT, SPACE, kinds_below, packed
 
@@ -91,7 +91,7 @@ class DangerWords:
             _find(codes, offsets, self._folding, self._patterns, room, found)
 
 
-@inner_loop
+@in_place
 def _find(
     codes: np.ndarray,
     offsets: np.ndarray,
@@ -112,7 +112,7 @@ def _find(
             found[text] = _first_word(folded[:length], patterns)
 
 
-@inner_loop
+@in_place
 def _first_word(text: np.ndarray, patterns: _Patterns) -> int:
     """Of the words that count in a folded text, the first in the list; -1 if there is none."""
     first, starts = patterns.words, patterns.starts
@@ -134,7 +134,7 @@ def _first_word(text: np.ndarray, patterns: _Patterns) -> int:
     return first if first < patterns.words else -1
 
 
-@inner_loop
+@in_place
 def _stands_at(text: np.ndarray, start: int, patterns: _Patterns, number: int) -> bool:
     first, end = patterns.starts[number], patterns.starts[number + 1]
     if start < 0 or start + end - first > len(text):

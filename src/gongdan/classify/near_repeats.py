@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gongdan.kernels.compiler import kernel
-from gongdan.kernels.hash_table import joined, number_keys
+from gongdan.kernels.hash_table import joined, joined_each, number_keys
+from gongdan.kernels.sorting import sort_with
 from gongdan.text.folding import packed
 
 _SHINGLE = 3
+_ZERO, _NINE = ord("0"), ord("9")
 _MOST_SHINGLES = 4_000_000  # past this, the same random part of them is read in every text
 _LEAST_COSINE = 0.35  # between repeats, with shingles weighted by their rarity
 _LEADERS_A_SHINGLE = 24
@@ -57,10 +59,11 @@ def find_near_repeats(bare_forms: Sequence[str], targets: np.ndarray) -> Repeats
 
     chosen = np.unique(groups, return_index=True)[1]
     is_chosen = np.repeat(np.isin(np.arange(len(firsts)), chosen), sizes)
-    own = number_keys(_with_class(keys, np.repeat(classes, sizes)))[1]
+    own = number_keys(joined_each(keys, np.repeat(classes, sizes)))[1]
     in_class, in_all = (np.bincount(n, is_chosen)[n] for n in (own, anywhere))
     # Wording that every class uses, such as a form's fixed sentences, makes no ticket easy.
-    sharers = _template_sizes(np.where(in_class >= 0.8 * in_all, in_class, 0), starts)[chosen]
+    telling = np.where(in_class >= 0.8 * in_all, in_class, 0).astype(np.int64)
+    sharers = _template_sizes(telling, starts)[chosen]
     counted = np.zeros(len(exact), bool)
     counted[firsts[chosen[_thinned(sharers)]]] = True
     return Repeats(groups[exact], counted)
@@ -80,28 +83,27 @@ def _thinned(sharers: np.ndarray) -> np.ndarray:
 def _shingles(codes: np.ndarray, offsets: np.ndarray, every: int) -> tuple[np.ndarray, np.ndarray]:
     """Each text's distinct shingles end to end, without its digits. A short text is one shingle."""
     keys, starts = np.empty(len(codes) + len(offsets), np.int64), np.zeros_like(offsets)
+    words = np.empty(len(codes), np.int64)
     for text in range(len(offsets) - 1):
-        own = codes[offsets[text] : offsets[text + 1]]
-        words = own[(own < ord("0")) | (own > ord("9"))]
-        own, found = words if len(words) else own, starts[text]
-        for first in range(max(len(own) - _SHINGLE + 1, 1)):
+        own, length, found = codes[offsets[text] : offsets[text + 1]], 0, starts[text]
+        for code in own:
+            words[length] = code
+            length += not _ZERO <= code <= _NINE
+        for place in range(0 if length else len(own)):
+            words[place], length = own[place], place + 1
+        for first in range(max(length - _SHINGLE + 1, 1)):
             key = 1
-            for code in own[first : first + _SHINGLE]:
-                key = joined(key, code)
+            for place in range(first, min(first + _SHINGLE, length)):
+                key = joined(key, words[place])
             keys[found] = key
             found += (key >> 8) % every == 0
-        distinct = np.unique(keys[starts[text] : found])
-        starts[text + 1] = starts[text] + len(distinct)
-        keys[starts[text] : starts[text + 1]] = distinct
+        mine, distinct = keys[starts[text] : found], 0
+        sort_with(mine, mine)
+        for key in mine:
+            mine[distinct] = key
+            distinct += distinct == 0 or key != mine[distinct - 1]
+        starts[text + 1] = starts[text] + distinct
     return keys[: starts[-1]], starts
-
-
-@kernel
-def _with_class(keys: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    mixed = np.empty_like(keys)
-    for place in range(len(keys)):
-        mixed[place] = joined(keys[place], classes[place])
-    return mixed
 
 
 @kernel
@@ -139,10 +141,11 @@ def _leaders(
 
 @kernel
 def _template_sizes(holders: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """For each text, how many rows hold the commonest quarter of its shingles."""
+    """For each text, how many rows hold the commonest quarter of its shingles. Sorts `holders`."""
     sizes = np.zeros(len(starts) - 1)
     for text in range(len(sizes)):
-        own = np.sort(holders[starts[text] : starts[text + 1]])
+        own = holders[starts[text] : starts[text + 1]]
+        sort_with(own, own)
         if len(own):
             sizes[text] = own[-1 - int(_TEMPLATE_PART * len(own))]
     return sizes

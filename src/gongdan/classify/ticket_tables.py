@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from gongdan.classify.category_lists import Category
 from gongdan.classify.classifier import Classifier
 from gongdan.classify.corrections import History
-from gongdan.classify.labelling import Pick
 from gongdan.classify.preparing import DRAWS, GUESS, PICKED
 from gongdan.engines.local import Engine, here
 from gongdan.errors import GongdanError, InputError, OutputError
@@ -21,6 +20,9 @@ from gongdan.tables.cells import Cell, Record, plain
 from gongdan.tables.columns import Selection, choose, named
 from gongdan.tables.reader import Table, read_table
 from gongdan.tables.writer import with_added, write_table
+
+if TYPE_CHECKING:
+    from gongdan.classify.labelling import Pick
 
 DRAWN, SUGGESTED, NEW_LABEL = "drawn", "suggested", "label"  # the columns that `pick` adds
 
@@ -124,7 +126,7 @@ def check_no_labels_lost(output: Path, known: History, categories: Sequence[Cate
         raise OutputError("starting.labels_would_be_lost", path=output, rows=len(lost))
 
 
-def write_picks(table: Table, history: History, picks: Sequence[Pick], output: Path) -> str:
+def write_picks(table: Table, history: History, picks: Sequence["Pick"], output: Path) -> str:
     """Write the picked rows with all their columns. Returns the column that is to be filled in."""
     wanted = [SUGGESTED, *(history.label_columns or [NEW_LABEL]), DRAWN]
     columns = [*table.columns, *(name for name in wanted if name not in table.columns)]

@@ -89,6 +89,7 @@ def train(
         against_earlier=_beside(earlier, data, held) if earlier else None,
     )
     seen = np.unique(fingerprints(examples.texts))
+    linear.model.learn_words(examples.texts)
     return Trained(data.categories, linear.model, fitted, rules, summary, seen, held_out)
 
 

@@ -10,7 +10,8 @@ from gongdan.bundle import Bundle
 from gongdan.classify.fast.ngrams import features_of
 from gongdan.classify.fast.phrases import NEXT_PHRASE, NEXT_TEXT, joined_phrases
 from gongdan.classify.fast.scoring import Reading, Weights, score_texts
-from gongdan.kernels.hash_table import key_table, slot_of
+from gongdan.classify.fast.word_edges import learn_bonds
+from gongdan.kernels.hash_table import key_table, numbers_of
 from gongdan.kernels.simd import LANES, padded
 from gongdan.text.folding import load_fold_table, packed, save_fold_table
 
@@ -25,9 +26,11 @@ class LinearModel:
         bias: np.ndarray,
         unknown_mass: float,
         folding: np.ndarray,
+        bonds: np.ndarray | None = None,
     ) -> None:
-        """`rows` is as in `Weights`."""
+        """`rows` is as in `Weights`. Without `bonds`, a phrase may begin or end within a word."""
         self._keys, self.folding = keys, folding
+        self._bonds = np.zeros((len(keys) + 1, 2), np.int8) if bonds is None else bonds
         # Rows that start on a cache line are read in half the time.
         width = padded(rows.shape[1])
         memory = np.zeros(len(rows) * width + LANES, np.float32)
@@ -35,6 +38,10 @@ class LinearModel:
         aligned = memory[start : start + len(rows) * width].reshape(len(rows), width)
         aligned[:, : rows.shape[1]] = rows
         self._weights = Weights(key_table(keys, 2 * len(keys)), aligned, bias, float(unknown_mass))
+
+    def learn_words(self, texts: Sequence[str]) -> None:
+        """Learn from the training texts where words begin and end, for `phrases`."""
+        self._bonds = learn_bonds(texts, self.folding, self._weights.slots, len(self._keys))
 
     def scores(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Class scores, and the share of each text that was seen in training (NaN if empty)."""
@@ -78,7 +85,7 @@ class LinearModel:
         slots, rows, _, unknown_mass = self._weights
         # A text's features are its start, its first unit, then the first two units together.
         inner = keys[np.minimum(starts[:-1] + 2, starts[1:] - 1)]
-        numbers = np.array([slots[slot_of(slots, key), 1] for key in inner.tolist()])
+        numbers = numbers_of(slots, inner)
         return np.where(numbers < 0, 1, rows[numbers, self.classes] / unknown_mass)
 
     def phrases(self, texts: Sequence[str], numbers: np.ndarray) -> list[list[str]]:
@@ -93,7 +100,8 @@ class LinearModel:
 
     def _joined_phrases(self, texts: Sequence[str], numbers: np.ndarray) -> str:
         def find(rows: slice) -> np.ndarray:
-            return joined_phrases(self._weights, *packed(texts[rows]), self.folding, numbers[rows])
+            given = texts[rows], self.folding, numbers[rows]
+            return joined_phrases(self._weights, self._bonds, *given)
 
         codes = np.concatenate(parallel.each(find, parallel.shares(len(texts), smallest=256)))
         return codes.tobytes().decode("utf-32-le", "surrogatepass")
@@ -102,7 +110,7 @@ class LinearModel:
         """Add the model to a bundle."""
         _, rows, bias, unknown_mass = self._weights
         arrays = {"rows": rows[:, : len(bias) + 1], "unknown_mass": np.array([unknown_mass])}
-        bundle.put_arrays("linear", keys=self._keys, bias=bias, **arrays)
+        bundle.put_arrays("linear", keys=self._keys, bias=bias, bonds=self._bonds, **arrays)
         save_fold_table(bundle, self.folding)
 
     @classmethod
@@ -115,4 +123,5 @@ class LinearModel:
             saved["bias"],
             saved["unknown_mass"][0],
             load_fold_table(bundle),
+            saved.get("bonds"),
         )

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numba import njit
 
-from gongdan.kernels.compiler import kernel
+from gongdan.kernels.compiler import in_place, kernel
 from gongdan.kernels.hash_table import home_slot, joined
 from gongdan.text.folding import DIGIT, MARK, fold_table, packed
 from gongdan.text.units import KEY, KIND, split_units, unit_buffer
@@ -20,7 +20,6 @@ _EDGE, _NUMBER = 2, 4  # even, so that no unit's key equals them
 @njit(inline="always")
 def pair_key(units: np.ndarray, count: int, second: int) -> int:
     """The key of the pair that ends at unit `second`, which runs from 0 to `count`."""
-    # Written without a branch, so that numba drops the count of references to `units`.
     before, after = max(second - 1, 0), max(min(second, count - 1), 0)
     left = _in_pair(units[KIND, before], units[KEY, before], second > 0)
     return joined(left, _in_pair(units[KIND, after], units[KEY, after], second < count))
@@ -31,7 +30,6 @@ def _in_pair(kind: int, key: int, exists: bool) -> int:
     return (_NUMBER if kind == DIGIT else key) if exists else _EDGE
 
 
-@kernel
 def key_buffers(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Room for one text's keys, and for the set that tells which were seen."""
     return np.empty(2 * units.shape[1] + 2, np.int64), np.empty(16 * units.shape[1] + 64, np.int64)
@@ -83,18 +81,24 @@ def features_of(
     texts: Sequence[str], folding: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Every text's feature keys end to end, and where each text starts."""
-    return _features(*packed(texts), fold_table() if folding is None else folding)
-
-
-@kernel
-def _features(
-    codes: np.ndarray, offsets: np.ndarray, table: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    units = unit_buffer(offsets)
-    seen = key_buffers(units)[1]
+    codes, offsets = packed(texts)
+    units, table = unit_buffer(offsets), fold_table() if folding is None else folding
     keys, starts = np.empty(2 * len(codes) + len(offsets), np.int64), np.zeros_like(offsets)
+    _fill_features(codes, offsets, table, units, key_buffers(units)[1], keys, starts)
+    return keys[: starts[-1]], starts
+
+
+@in_place
+def _fill_features(
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    table: np.ndarray,
+    units: np.ndarray,
+    seen: np.ndarray,
+    keys: np.ndarray,
+    starts: np.ndarray,
+) -> None:
     for text in range(len(offsets) - 1):
         count = split_units(codes[offsets[text] : offsets[text + 1]], table, units)
         size = empty_set(units, count, seen)
         starts[text + 1] = add_keys(units, count, 0, count, keys, starts[text], seen, size)
-    return keys[: starts[-1]], starts

@@ -15,7 +15,7 @@ from gongdan.classify.fast.sides import (
     find_breaks,
     probability_of,
 )
-from gongdan.kernels.compiler import inner_loop, kernel
+from gongdan.kernels.compiler import in_place
 from gongdan.kernels.hash_table import home_slot, slot_of
 from gongdan.kernels.simd import LANES, add_lanes, prefetch
 from gongdan.text.units import START, split_units, unit_buffer
@@ -79,7 +79,7 @@ def _finish(total: np.ndarray, bias: np.ndarray, unknown: float, scores: np.ndar
     return total[len(bias)] / mass
 
 
-@inner_loop
+@in_place
 def _score_texts(
     model: Weights,
     codes: np.ndarray,
@@ -131,7 +131,6 @@ def _score_texts(
                     reading.sides[text, POSITION] = units[START, breaks[part]]
 
 
-@kernel
 def score_texts(
     model: Weights,
     codes: np.ndarray,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gongdan.kernels.compiler import inner_loop
+from gongdan.kernels.compiler import in_place
 from gongdan.text.folding import CODE_MASK, MARK
 from gongdan.text.units import KIND, START
 
@@ -16,7 +16,7 @@ _COMMA = ord(",")
 _TURNS = tuple(ord(a) << 21 | ord(b) for a, b in ("另外", "此外", "还有", "其次", "再者", "二是"))
 
 
-@inner_loop
+@in_place
 def find_breaks(
     codes: np.ndarray, table: np.ndarray, units: np.ndarray, count: int, breaks: np.ndarray
 ) -> int:
@@ -35,7 +35,7 @@ def find_breaks(
     return found
 
 
-@inner_loop
+@in_place
 def best_class(side: np.ndarray, classes: int) -> int:
     """The class with the highest score."""
     best = 0
@@ -45,7 +45,7 @@ def best_class(side: np.ndarray, classes: int) -> int:
     return best
 
 
-@inner_loop
+@in_place
 def probability_of(side: np.ndarray, classes: int, best: int, inverse_temperature: float) -> float:
     """The softmax of the scores, at the best class."""
     total = np.float32(0)
