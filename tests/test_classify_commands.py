@@ -11,7 +11,7 @@ from conftest import read_csv, tickets, write_csv
 from typer.main import get_command
 
 from gongdan import Classifier
-from gongdan.cli.app import app
+from gongdan.cli.app import program
 from gongdan.report.masking import masked
 
 
@@ -29,7 +29,14 @@ def test_from_history_to_a_routed_sheet(run, history, tmp_path):
     write_csv(tmp_path / "今天.csv", ["编号", "内容", "reason"], rows)
     assert run("classify", "m", "今天.csv", "-o", "out.xlsx", "--json").json["needs_review"] == 2
     header, *routed = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
-    assert header[2:] == ("reason_input", "predicted", "confidence", "needs_review", "reason", "second")
+    assert header[2:] == (
+        "reason_input",
+        "predicted",
+        "confidence",
+        "needs_review",
+        "reason",
+        "second",
+    )
     assert [[cell or "" for cell in row[:3]] for row in routed] == rows
     assert [(row[3], row[5]) for row in routed] == [("停电", False), (None, True), ("停电", True)]
     assert "停电" in routed[0][6]
@@ -167,10 +174,12 @@ def test_the_demo_runs_twice_and_replaces_nothing(run, tmp_path):
 
 
 def test_help_loads_no_numerical_library():
-    program = (
-        "import sys, gongdan.cli.app; print({'numpy', 'numba', 'sqlalchemy'} & {*sys.modules})"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"set()"
+    code = """if True:
+        import sys, gongdan.cli.app
+        gongdan.cli.app.program()
+        print({"numpy", "numba", "sqlalchemy"} & {*sys.modules})
+    """
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"set()"
 
 
 def test_every_command_and_option_is_documented():
@@ -185,4 +194,4 @@ def test_every_command_and_option_is_documented():
         for child_name, child in getattr(command, "commands", {}).items():
             check(f"{name} {child_name}", child)
 
-    check("gongdan", get_command(app))
+    check("gongdan", get_command(program()))
