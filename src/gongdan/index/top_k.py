@@ -161,11 +161,18 @@ def search_queries(
     """The kernel of `search_segment`."""
     size, k, blank = len(scales.damping), scores.shape[1], scales.blank
     totals, rest, candidates, sums, entries = room
+    # Clearing is quicker than copying, if there are queries enough to pay for finding that out.
+    none_left_out = len(offsets) > 4
+    for document in range(size if none_left_out else 0):
+        none_left_out &= blank[document] == 0
     for query in range(len(offsets) - 1):
         terms = all_terms[offsets[query] : offsets[query + 1]]
         weights = all_weights[offsets[query] : offsets[query + 1]]
-        for document in range(size):
-            totals[document] = blank[document]
+        if none_left_out:
+            totals[:] = 0
+        else:
+            for document in range(size):
+                totals[document] = blank[document]
         rest[len(terms)] = 0
         for place in range(len(terms) - 1, -1, -1):
             most = _gain(weights[place], index.highest_count[terms[place]], scales.least_damping)
