@@ -1,8 +1,8 @@
-"""What `dedupe` still groups, and what search declines to find."""
+"""Where the lines run: loose repeats, irrelevant cases, numbers in a match, and greetings."""
 
 import pytest
 
-from gongdan import CaseBase, find_repeats
+from gongdan import CaseBase, Matcher, find_repeats
 
 REPAIRS = [
     "车子刚大修完，今天水温就高了",
@@ -47,4 +47,31 @@ def test_framing_words_alone_make_no_case_relevant(tmp_path):
             assert base.search(query) == []
             assert base.search(query, weak=True)
         assert base.search("今天的轮胎怎么样")[0].text == REPAIRS[1]
-        assert REPAIRS[7] in [hit.text for hit in base.search("如何解决蓝烟")]
+        assert REPAIRS[7] in [hit.text for hit in base.search("如何消除蓝烟")]
+
+
+@pytest.mark.parametrize("numbers_matter", [True, False])
+def test_a_number_forbids_a_match_unless_the_labels_ignore_numbers(tmp_path, numbers_matter):
+    things = [a + b for a in ("前", "后", "左", "右", "主") for b in "泵阀轴管箱罐盘杆"]
+    pairs, labels = [], []
+    for n, thing in enumerate(things):
+        other = n + 10 if numbers_matter else n + 11
+        asked = f"{thing}温度{n + 10}度怎么处理"
+        pairs += [(asked, f"{thing}温度达到{other}度怎么处理才好"), (asked, f"{thing}的备件在哪领")]
+        labels += [1, 0]
+    Matcher().fit(pairs, labels).save(tmp_path / "matcher")
+    asked = [("副泵温度80度怎么处理", f"副泵温度达到{n}度怎么处理才好") for n in (80, 95)]
+    assert Matcher.load(tmp_path / "matcher").predict(asked).tolist() == [1, not numbers_matter]
+
+
+def test_a_greeting_gets_the_replies_to_greetings_as_suggestions(tmp_path):
+    with CaseBase.open(tmp_path / "faq.db") as base:
+        base.add({"text": text, "answer": "在的"} for text in ("你好，在吗", "你好呀"))
+        base.add(
+            [{"text": "你好，几点开门", "answer": "九点"}, {"text": "你好", "answer": "已退款"}]
+        )
+        reply = base.ask("你好")
+        assert (reply.reason, [hit.answer for hit in reply.suggestions]) == (
+            "no question",
+            ["在的"],
+        )

@@ -58,10 +58,11 @@ class Answerer:
         comparisons = self.compare(*forms)
         probabilities = np.clip(self.matcher.probabilities(firsts, seconds), 1e-5, 1 - 1e-5)
         words = [
-            (w.swapped, w.negated, np.log1p(len(w.ours) + len(w.theirs))) for _, w in comparisons
+            (w.swapped, w.negated, np.log1p(len(w.ours) + len(w.theirs)), w.redirected, not w.kind)
+            for _, w in comparisons
         ]
         columns = [np.log(probabilities / (1 - probabilities)), overlap(*forms), found]
-        return np.column_stack([*columns, np.array(words, float).reshape(-1, 3)]), comparisons
+        return np.column_stack([*columns, np.array(words, float).reshape(-1, 5)]), comparisons
 
     def scores(
         self, firsts: Sequence[str], seconds: Sequence[str], found: np.ndarray

@@ -20,6 +20,7 @@ from gongdan.text.questions import Question, clauses, usual_forms
 MOST_NEIGHBOURS, _FEWEST_NEIGHBOURS = 48, 16
 _ANSWER_CHARACTERS = 60
 _PAIR_WEIGHT = 0.7
+_LEAST_WEIGHT = 2.0  # in a base of questions, even the commonest words tell answers apart
 _ENCODER_WEIGHT = 0.4  # at most, in choosing the neighbours
 _LARGE = 10_000
 _SAMPLE = 300
@@ -187,14 +188,17 @@ class Archive:
 
     def _term_rows(self, worded: Sequence[tuple[str, str]]) -> TermRows:
         # The form joins variants. The text keeps what the form drops, such as the 吗 of a question.
+        # What both have, the content, so counts more.
         joined = [form if self.template.clauses else f"{text} {form}" for text, form in worded]
         keys, starts = terms_of(self.view.dictionary.unify(joined))
         distinct, numbers = number_keys(keys)
         # A rehearsed question is in the base and a new one is not, so rare terms all weigh alike.
-        weights = self.view.everything.lexical.rarities(distinct, fewest=2)
+        weights = self.view.everything.lexical.rarities(distinct, fewest=2) + np.float32(
+            _LEAST_WEIGHT
+        )
         weights[distinct < 0] *= _PAIR_WEIGHT
-        numbers, starts = distinct_terms(numbers, starts, len(distinct))
-        return TermRows(numbers, starts, weights, distinct > 0)
+        numbers, starts, counts = distinct_terms(numbers, starts, len(distinct))
+        return TermRows(numbers, starts, 1 + np.log(counts), weights, distinct > 0)
 
 
 def _first_distinct(values: np.ndarray, count: int) -> np.ndarray:

@@ -214,6 +214,8 @@ class CaseSearch(CaseStore):
 
     def _current(self) -> tuple[BaseView, OperatorNotes]:
         view = self._view
+        if view and not view.has_notes and self.database.is_at(view.state):
+            return view, _NO_NOTES
         with self.database.reading() as reader:
             if view and view.state == reader.state:
                 self._notes = notes = self._notes.current(reader) if view.has_notes else _NO_NOTES

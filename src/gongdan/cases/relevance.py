@@ -1,4 +1,4 @@
-"""Searching by words, with no hits where the best case shares little but a question's framing.
+"""Searching by words, with no hits where the best cases share little but a question's framing.
 
 In a base of terse reports, 今天 and 怎么样 are as rare as any part's name, so BM25 alone takes them
 for evidence.
@@ -20,7 +20,8 @@ _CODED = re.compile(r"[a-zA-Zａ-ｚＡ-Ｚ\d]")  # a code, a part of one or an 
 _LARGE = 20_000  # cases; from here framing words are common, and so weigh little already
 _SURE = 1.9  # times the logarithm of the base's size: the score of about four rare characters
 _LONGEST_SUBJECT = 12  # characters; a long query rightly finds cases that share a small part of it
-# A subject's closeness, times the root of its length: to the best hit, or to any case at all.
+_BEST = 3
+# A subject's closeness, times the root of its length: to one of the best hits, or to any case.
 _LEAST_IN_THE_BEST, _LEAST_ELSEWHERE = 0.5, 0.75
 
 
@@ -28,9 +29,9 @@ def relevant_hits(
     corpus: Corpus, texts: Sequence[str], k: int, allowed: np.ndarray | None
 ) -> Ranking:
     """Each text's best k allowed cases by BM25; none where nothing is relevant."""
-    ranking, size = corpus.lexical.search(texts, k, allowed, True), len(corpus.allowed)
-    if not 0 < size < _LARGE:
-        return ranking
+    if not 0 < (size := len(corpus.allowed)) < _LARGE:
+        return corpus.lexical.search(texts, k, allowed, True)
+    ranking = corpus.lexical.search(texts, max(k, _BEST), allowed, True)
     best = ranking.scores[:, 0]
     subjects = {
         row: subject
@@ -40,18 +41,19 @@ def relevant_hits(
         and subject != "".join(filter(str.isalnum, texts[row]))
     }
     if subjects:
-        subjects = _far(corpus, subjects, ranking.positions[[*subjects], :1], _LEAST_IN_THE_BEST)
+        found = ranking.positions[[*subjects], :_BEST]
+        subjects = _far(corpus, subjects, found, _LEAST_IN_THE_BEST)
     if subjects:
         others = corpus.lexical.search([*subjects.values()], 1, allowed, True).positions
         weak = [*_far(corpus, subjects, others, _LEAST_ELSEWHERE)]
         ranking.positions[weak], ranking.scores[weak] = NO_HIT, 0
-    return ranking
+    return Ranking(ranking.positions[:, :k], ranking.scores[:, :k])
 
 
 def _far(
     corpus: Corpus, subjects: dict[int, str], positions: np.ndarray, least: float
 ) -> dict[int, str]:
-    closeness = corpus.lexical.closeness([*subjects.values()], positions)[:, 0].tolist()
+    closeness = corpus.lexical.closeness([*subjects.values()], positions).max(axis=1).tolist()
     return {
         row: subject
         for (row, subject), close in zip(subjects.items(), closeness, strict=True)

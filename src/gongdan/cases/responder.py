@@ -117,8 +117,7 @@ class Responder:
             ]:
                 choice = _Choice(confirmed[-1], 1.0)
             elif not forms[row]:
-                replies.append(Reply(None, 0.0, GREETING, []))
-                continue
+                choice = _Choice(NO_HIT, 0.0, GREETING, self._greetings(positions, stored[row]))
             else:
                 if min(alike) == 1:  # there may be more of them, with other answers
                     positions, scores, stored[row] = self._twins(queries[row], corpus, marks[row])
@@ -137,6 +136,7 @@ class Responder:
                 replies.append(Reply(Hit(choice.position, score, source), choice.score, "", []))
                 continue
             related = row in orders or vectors is not None or max(alike) > _UNRELATED
+            related = related and bool(forms[row])
             shown = choice.rivals or self._distinct(orders.get(row, positions) * related)
             score_at = dict(zip(positions, scores, strict=True))
             hits = [Hit(at, score_at.get(at, 0.0), source) for at in shown]
@@ -283,6 +283,13 @@ class Responder:
         kept = (found.positions != NO_HIT) & ~np.isin(found.positions, [*marks])
         (forms,) = self.archive.forms_at(found.positions[kept][None])
         return found.positions[kept].tolist(), found.scores[kept].tolist(), forms
+
+    def _greetings(self, positions: list[int], stored: list[str]) -> list[int]:
+        """Replies that several greetings share. A lone greeting's may be about anything."""
+        keys, near = self.archive.view.answer_keys.data, zip(positions, stored, strict=False)
+        found = [at for at, form in near if at != NO_HIT and not form and keys[at] != NO_ANSWER]
+        answers = [keys[at] for at in found]
+        return self._distinct([at for at in found if answers.count(keys[at]) > 1])
 
     def _can_answer(self, position: int) -> bool:
         """A case still waiting for its answer cannot give one, where others have theirs."""

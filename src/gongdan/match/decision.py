@@ -11,6 +11,8 @@ import numpy as np
 
 from gongdan.match.differences import (
     CODE,
+    NEGATION,
+    QUANTITY,
     THINGS,
     TOPIC,
     WordDifference,
@@ -24,6 +26,8 @@ REWORDING_SCORE = 0.9  # with no model, a rewording scores from here to 1, and o
 FAINT_OVERLAP = 0.35  # texts that share less are neither rewordings nor near misses
 _NEARLY_EQUAL = 0.5
 _OTHERWISE_EQUAL = 1  # character
+_MOST_EXAMINED = 6000
+_FEWEST_DETAILS, _DETAIL_SHARE = 20, 0.4
 
 
 class Comparison(NamedTuple):
@@ -94,11 +98,13 @@ def within_rules(
     seconds: Sequence[str],
     ceiling: float,
     idle: Container[str],
+    details: Container[str],
 ) -> np.ndarray:
     """A matcher's probabilities, with 1 for equal pairs and at most `ceiling` for forbidden ones.
 
     Labelled pairs hold too few that differ in just one thing for a model to learn them, so those
-    are held down too, unless the pairs showed the words to be `idle`.
+    are held down too, unless the pairs showed the words to be `idle`. `details` are the
+    kinds of fact that the pairs showed to be unimportant among other changes.
     """
     alike, ruled = overlap(firsts, seconds), probabilities.copy()
     rows = np.flatnonzero((alike >= _NEARLY_EQUAL) | (probabilities > ceiling)).tolist()
@@ -107,18 +113,34 @@ def within_rules(
         if first.exact and first.exact == second.exact:
             ruled[row] = 1
         elif ruled[row] > ceiling and (
-            _fact_in_its_place(first, second)
+            _fact_forbids(first, second, details)
             or (alike[row] >= _NEARLY_EQUAL and only_swapped(first, second, idle))
         ):
             ruled[row] = ceiling
     return ruled
 
 
-def _fact_in_its_place(first: Question, second: Question) -> bool:
-    """Among other changes, a number or a negation is often a detail that labelled pairs ignore."""
-    kind = hard_difference(first, second)
+def mere_details(firsts: Sequence[str], seconds: Sequence[str], same: Sequence[int]) -> list[str]:
+    """The kinds of fact in which many like pairs differ that are still labelled the same.
+
+    One desk gives the same advice whatever the blood sugar's reading; at another, numbers decide.
+    """
+    rows = np.flatnonzero(overlap(firsts, seconds) >= FAINT_OVERLAP)[:_MOST_EXAMINED].tolist()
+    sides = (map(Question, usual_forms([side[row] for row in rows])) for side in (firsts, seconds))
+    kinds = [hard_difference(first, second) for first, second in zip(*sides, strict=True)]
+    alike = [kind for kind, row in zip(kinds, rows, strict=True) if same[row] == 1]
+    return [
+        kind
+        for kind in (NEGATION, QUANTITY)
+        if alike.count(kind) >= max(_FEWEST_DETAILS, _DETAIL_SHARE * kinds.count(kind))
+    ]
+
+
+def _fact_forbids(first: Question, second: Question, details: Container[str]) -> bool:
+    if (kind := hard_difference(first, second)) is None:
+        return False
     others = len(first.content_characters ^ second.content_characters)
-    return kind == CODE or (kind is not None and others <= _OTHERWISE_EQUAL)
+    return kind not in details or others <= _OTHERWISE_EQUAL
 
 
 def only_swapped(first: Question, second: Question, idle: Container[str] = ()) -> bool:

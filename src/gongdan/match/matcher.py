@@ -19,8 +19,8 @@ from gongdan.learning.method_settings import FOR_MATCHERS
 from gongdan.learning.metrics import merit, score_labels
 from gongdan.learning.options import Options, Reuse
 from gongdan.learning.registry import matcher_class
-from gongdan.match.decision import within_rules
-from gongdan.match.differences import WordDifference
+from gongdan.match.decision import mere_details, within_rules
+from gongdan.match.differences import NEGATION, QUANTITY, WordDifference
 from gongdan.match.pairs import PairMethod, Pairs, as_answers, as_sides, labelled_pairs
 from gongdan.report.attention import Attention
 from gongdan.report.evaluation import Evaluation
@@ -57,6 +57,7 @@ class Matcher(Estimator):
     columns_: list[str]
     trained_on_: np.ndarray  # `pair_fingerprints` of the pairs
     harmless_: frozenset[str]
+    details_: list[str]  # see `mere_details`
     summary_: dict[str, Any]
 
     def __init__(
@@ -98,6 +99,7 @@ class Matcher(Estimator):
         seen = pairs if held.trained_on is None else pairs.subset(held.trained_on)
         self.trained_on_ = pair_fingerprints(seen.firsts, seen.seconds)
         self.harmless_, self.columns_ = _harmless_words(seen), getattr(self, "columns_", [])
+        self.details_ = mere_details(seen.firsts, seen.seconds, seen.same.tolist())
         self.slope_, self.intercept_, self.threshold_ = 3.0, 0.0, 0.5
         self.summary_ = {
             "pairs": len(pairs.same),
@@ -198,7 +200,7 @@ class Matcher(Estimator):
         self._check_fitted()
         settings = {name: getattr(self, f"{name}_") for name in _SAVED} | {"method": self.method}
         state = {"settings": settings, "summary": self.summary_, "harmless": sorted(self.harmless_)}
-        bundle.put_json(KIND, state | {"options": self._options()})
+        bundle.put_json(KIND, state | {"options": self._options(), "details": self.details_})
         bundle.put_arrays("trained-on", fingerprints=self.trained_on_)
         self.method_.save(bundle)
         return bundle
@@ -212,6 +214,8 @@ class Matcher(Estimator):
         loaded.method_ = matcher_class(loaded.method).load(bundle)
         loaded.trained_on_ = bundle.arrays("trained-on")["fingerprints"]
         loaded.harmless_, loaded.summary_ = frozenset(state["harmless"]), state["summary"]
+        # Earlier formats let both kinds pass, and keep their answers.
+        loaded.details_ = state.get("details", [NEGATION, QUANTITY])
         return loaded
 
     def _options(self) -> dict[str, Any]:
@@ -225,7 +229,9 @@ class Matcher(Estimator):
         margins = (scores[:, 1] - scores[:, 0]).astype(np.float64)
         probabilities = sigmoid(self.slope_ * margins + self.intercept_)
         ceiling = 0.9 * self.threshold_
-        probabilities = within_rules(probabilities, firsts, seconds, ceiling, self.harmless_)
+        probabilities = within_rules(
+            probabilities, firsts, seconds, ceiling, self.harmless_, self.details_
+        )
         worded = [
             bool(a and b) for a, b in zip(bare_forms(firsts), bare_forms(seconds), strict=True)
         ]

@@ -12,7 +12,7 @@ import numpy as np
 from gongdan.index.ranking import NO_HIT
 from gongdan.kernels.compiler import kernel
 
-_RIDGE = 0.7
+_RIDGE = 0.4
 _CENTRE_SHARE = 0.3  # of the cosine with a class's mean, which steadies the ridge's score
 _ENCODER_SHARE = 0.4
 EVIDENCE = ("lead", "runner_up", "closest", "covered", "uncovered", "core", "core_lacking")
@@ -23,6 +23,7 @@ class TermRows(NamedTuple):
 
     numbers: np.ndarray
     starts: np.ndarray
+    emphasis: np.ndarray  # beside each number: more where the text repeats the term
     weights: np.ndarray  # by term
     is_unit: np.ndarray  # by term; the others are pairs
 
@@ -78,7 +79,7 @@ def assess(rows: TermRows, near: Neighbourhood, vectors: np.ndarray | None = Non
 
 @kernel
 def _cosines(rows: TermRows, members: np.ndarray) -> np.ndarray:
-    """For each row of texts, the cosine of every two. A term counts once a text."""
+    """For each row of texts, the cosine of every two."""
     count = members.shape[1]
     cosines = np.zeros((len(members), count, count), np.float32)
     held = np.zeros(len(rows.weights), np.float32)
@@ -88,13 +89,15 @@ def _cosines(rows: TermRows, members: np.ndarray) -> np.ndarray:
             if members[row, first] == NO_HIT:
                 continue
             own = _terms(rows, members[row, first])
-            for term in own:
-                held[term] = rows.weights[term] ** 2
+            for entry, emphasis in enumerate(_emphasis(rows, members[row, first])):
+                held[own[entry]] = rows.weights[own[entry]] ** 2 * emphasis
             for second in range(first, -1, -1):
                 if members[row, second] != NO_HIT:
                     total = np.float32(0)
-                    for term in _terms(rows, members[row, second]):
-                        total += held[np.uint32(term)]
+                    terms = _terms(rows, members[row, second])
+                    theirs = _emphasis(rows, members[row, second])
+                    for entry in range(len(terms)):
+                        total += held[np.uint32(terms[entry])] * theirs[entry]
                     table[first, second] = total
             for term in own:
                 held[term] = 0
@@ -109,6 +112,11 @@ def _cosines(rows: TermRows, members: np.ndarray) -> np.ndarray:
 @kernel(inline="always")
 def _terms(rows: TermRows, text: int) -> np.ndarray:
     return rows.numbers[rows.starts[text] : rows.starts[text + 1]]
+
+
+@kernel(inline="always")
+def _emphasis(rows: TermRows, text: int) -> np.ndarray:
+    return rows.emphasis[rows.starts[text] : rows.starts[text + 1]]
 
 
 @kernel
@@ -146,13 +154,14 @@ def _coverage(
 
 @kernel
 def distinct_terms(numbers: np.ndarray, starts: np.ndarray, terms: int) -> tuple[np.ndarray, ...]:
-    """The rows with each term only once."""
+    """The rows with each term only once, and how often the row had it."""
     kept, new_starts = np.empty_like(numbers), np.zeros_like(starts)
-    last_row, total = np.full(terms, -1), 0
+    counts, place, total = np.zeros(len(numbers), np.float32), np.full(terms, -1), 0
     for row in range(len(starts) - 1):
         for number in numbers[starts[row] : starts[row + 1]]:
-            if last_row[number] != row:
-                last_row[number], kept[total] = row, number
+            if place[number] < new_starts[row]:
+                place[number], kept[total] = total, number
                 total += 1
+            counts[place[number]] += 1
         new_starts[row + 1] = total
-    return kept[:total], new_starts
+    return kept[:total], new_starts, counts[:total]
