@@ -13,7 +13,7 @@ from gongdan.classify.examples import ClassifierMethod, Examples
 from gongdan.classify.fast.cross_validation import Tuned, fit_linear
 from gongdan.classify.fast.linear_model import LinearModel
 from gongdan.classify.labels import Categories, some
-from gongdan.classify.preparing import Prepared, prepare
+from gongdan.classify.preparing import Prepared
 from gongdan.classify.routing import RoutingRules
 from gongdan.classify.self_training import fit_with_pile
 from gongdan.classify.summary import Summary, class_notes, trust_notes
@@ -28,8 +28,6 @@ from gongdan.learning.registry import ACCURATE, classifier_class
 from gongdan.messages import Language, Message
 from gongdan.report.evaluation import Evaluation
 from gongdan.text.identity import fingerprints
-
-__all__ = ["Trained", "prepare", "train"]
 
 log = logging.getLogger(__name__)
 

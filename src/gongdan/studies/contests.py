@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from gongdan.classify import training as classify
 from gongdan.classify.classifier import Classifier
 from gongdan.classify.evaluation import spelled_like
 from gongdan.classify.labels import as_paths, name_of
+from gongdan.classify.preparing import prepare
 from gongdan.classify.splits import random_folds
 from gongdan.classify.ticket_tables import Tickets
 from gongdan.errors import InputError
@@ -64,7 +64,7 @@ class TicketContest:
     @classmethod
     def of(cls, table: Tickets, test: Tickets | None, folds: int | None, seed: int) -> Self:
         """Split by a test table, else into `folds`, else by holding out a fifth."""
-        data = classify.prepare(table.texts, table.labels, None, seed)
+        data = prepare(table.texts, table.labels, None, seed)
         texts, every = data.examples.texts, np.arange(len(data.rows))
         paths = [data.categories.paths[number] for number in data.examples.targets]
         if test:

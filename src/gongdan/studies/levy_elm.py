@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gongdan.classify.training import prepare
+from gongdan.classify.preparing import prepare
 from gongdan.learning.metrics import score_labels
 from gongdan.learning.options import Options
 from gongdan.methods.levy_elm.heads import EncoderClassifier
