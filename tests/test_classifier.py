@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVC
 
 from gongdan import Classifier, GongdanError
 from gongdan.classify.fast.recipe import FeatureMatrix, Recipe
-from gongdan.classify.training import prepare
+from gongdan.classify.preparing import prepare
 from gongdan.learning.metrics import score_labels, threshold_for
 from gongdan.learning.svm import BIAS_SCALE, Rows, solve
 

@@ -13,7 +13,7 @@ from gongdan.store import migrations
 from gongdan.store.journal import CORRECTION, MARK, NOTE_KINDS, QUESTION, REVIEW, acting_as
 from gongdan.text import identity
 
-FORMATS = sorted((Path(__file__).parent / "saved").iterdir())
+FORMATS = sorted((Path(__file__).parent / "saved").glob("format-[12]"))
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from gongdan import CaseBase, Classifier, Matcher
+from gongdan import CaseBase, Classifier, Desk, Matcher
 from gongdan.desk.feedback import Feedback
 from gongdan.store.journal import NOTE_KINDS
 
-FORMATS = sorted((Path(__file__).parent / "saved").iterdir())
+FORMATS = sorted((Path(__file__).parent / "saved").glob("format-[12]"))
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
@@ -62,3 +62,23 @@ def test_feedback_and_history(saved):
             [],
             ["玉米怎么施肥", "家里停电", None, "花生怎么除草"],
         )
+
+
+def test_a_desk_and_a_matcher_in_format_3(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "saved/format-3", tmp_path / "saved")
+    expected = json.loads((folder / "expected.json").read_bytes())
+    same = Matcher.load(folder / "matcher").predict_proba(expected["pairs"])[:, 1]
+    assert same == pytest.approx(expected["same"], abs=0.001)
+    with Desk(folder / "desk") as desk:
+        desk.start()
+        probabilities = desk.classifier.predict_proba(expected["inputs"])
+        assert probabilities.ravel() == pytest.approx(expected["probabilities"], abs=0.001)
+        assert (
+            desk.accounts.caller(desk.accounts.sign_in("主管", "sample password")).role == "admin"
+        )
+        assert [change["action"] for change in desk.base.history()] == expected["history"]
+        for ticket in expected["tickets"]:
+            assert desk.tickets.get(ticket["id"]).items() >= ticket.items()
+        assert desk.tickets.receive("A3", "电费太高，E03", {})["label"] == "报装"
+        hit = desk.base.search("玉米施肥", where={"季节": "春"})[0]
+        assert (hit.id, hit.answer, hit.mark) == ("F1", "追施氮肥", True)
