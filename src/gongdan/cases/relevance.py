@@ -23,6 +23,7 @@ _LONGEST_SUBJECT = 12  # characters; a long query rightly finds cases that share
 _BEST = 3
 # A subject's closeness, times the root of its length: to one of the best hits, or to any case.
 _LEAST_IN_THE_BEST, _LEAST_ELSEWHERE = 0.5, 0.75
+_MUCH_OF_THE_QUERY = 0.35  # a case this close to the whole query is relevant, whatever they share
 
 
 def relevant_hits(
@@ -45,7 +46,11 @@ def relevant_hits(
         subjects = _far(corpus, subjects, found, _LEAST_IN_THE_BEST)
     if subjects:
         others = corpus.lexical.search([*subjects.values()], 1, allowed, True).positions
-        weak = [*_far(corpus, subjects, others, _LEAST_ELSEWHERE)]
+        subjects = _far(corpus, subjects, others, _LEAST_ELSEWHERE)
+    if subjects:
+        rows = np.array([*subjects])
+        whole = corpus.lexical.closeness([texts[row] for row in rows], ranking.positions[rows, :1])
+        weak = rows[whole[:, 0] < _MUCH_OF_THE_QUERY]
         ranking.positions[weak], ranking.scores[weak] = NO_HIT, 0
     return Ranking(ranking.positions[:, :k], ranking.scores[:, :k])
 
