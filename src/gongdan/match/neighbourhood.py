@@ -141,7 +141,7 @@ def _coverage(
             covered += rows.weights[term] * rows.is_unit[term] * (holders[term] > 0)
         for text in texts:
             for term in _terms(rows, text):
-                share = min(holders[term] / wordings, 1.0)
+                share = min(float(holders[term] / wordings), 1.0)
                 weight = rows.weights[term] * share**3 * rows.is_unit[term]
                 core, core_held = core + weight, core_held + weight * asked[term]
                 lacking, holders[term] = max(lacking, weight * (not asked[term])), 0
