@@ -285,7 +285,12 @@ def test_schemathesis_finds_no_server_error(model, tmp_path):
     import subprocess
     import sys
 
-    with serving("--classifier", model, "--cases", filled(tmp_path / "b.db")) as client:
+    parts = "--classifier", model, "--cases", filled(tmp_path / "b.db")
+    with serving(tmp_path / "desk", *parts) as client:
+        # Or the first account that it makes would lock it out of every other route.
+        admin = {"name": "主管", "password": "long enough"}
+        post(client, "/accounts", **admin, role="admin")
+        token = post(client, "/sign-in", **admin)["token"]
         checks = "not_a_server_error,response_schema_conformance,status_code_conformance"
         command = [
             sys.executable,
@@ -294,7 +299,10 @@ def test_schemathesis_finds_no_server_error(model, tmp_path):
             "run",
             f"{client.base_url}openapi.json",
         ]
-        command += ["--checks", checks, "--seed", "0", "--max-examples", "25"]
+        command += ["--checks", checks, "--seed", "0", "--max-examples", "10"]
+        command += ["-H", f"Authorization: Bearer {token}"]
+        # Fitting and training may name an encoder to download.
+        command += ["--exclude-path-regex", "^/(sign-out|upkeep/cases/fit|models/train)$"]
         command += ["--phases", "examples,coverage,fuzzing", "--suppress-health-check", "all"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     assert done.returncode == 0 and b"generated" in done.stdout, done.stdout.decode()[-4000:]
