@@ -9,6 +9,7 @@ from sqlalchemy import select
 from gongdan.errors import StorageError
 from gongdan.store.bulk import chunks
 from gongdan.store.database import Database
+from gongdan.store.fitted_texts import erase_fitted_texts
 from gongdan.store.model_schema import erase_orphans
 from gongdan.store.note_keys import shared_key
 from gongdan.store.schema import CASE, MARK, NOTE_KINDS, QUESTION, earlier, notes
@@ -59,7 +60,8 @@ def erase_notes(
         return shared_key(key).partition(" ")[0]  # a mark's key goes on with its case's id
 
     erased = (_erase(writer, kind, lambda key: text_part(key) in wanted) for kind in kinds)
-    return {text_part(key) for keys in erased for key in keys}
+    noted = {text_part(key) for keys in erased for key in keys}
+    return noted | erase_fitted_texts(writer, wanted)
 
 
 def erase_cases(writer: Writer, ids: Collection[str]) -> set[str]:
