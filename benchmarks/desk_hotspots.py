@@ -11,8 +11,8 @@ from pathlib import Path
 from harness import arguments, best_seconds, show
 
 from gongdan import Desk
-from gongdan.desk.day_span import DaySpan
-from gongdan.desk.issue_ranking import rank_issues, write_issue_report
+from gongdan.desk.issues.day_span import DaySpan
+from gongdan.desk.issues.issue_ranking import rank_issues, write_issue_report
 
 LAST_DAY = datetime.date(2024, 10, 27)  # of those tickets
 

@@ -12,7 +12,7 @@ import httpx
 from harness import arguments, best_seconds, columns, command, large_base, server, show
 
 from gongdan import Classifier, Desk
-from gongdan.desk.sheet_routing import route_sheet
+from gongdan.desk.ticketing.sheet_routing import route_sheet
 from gongdan.tables.writer import write_table
 
 HEADER = ["工单编号", "受理时间", "来电号码", "区县", "内容"]

@@ -11,8 +11,8 @@ import numpy as np
 from harness import arguments, columns, kept, show
 
 from gongdan.classify.ticket_tables import Tickets
-from gongdan.learning.options import Options, Reuse
 from gongdan.learning.registry import PAIR_BASELINES
+from gongdan.learning.training_options import Options, Reuse
 from gongdan.studies import dense_bigru, levy_elm
 from gongdan.studies.contests import PairContest, PairRows, TicketContest
 from gongdan.studies.runs import contestants_for, run_all

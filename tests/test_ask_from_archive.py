@@ -7,7 +7,7 @@ from conftest import ASKS, CROPS, WORDINGS, read_csv, write_csv
 
 from gongdan import CaseBase, GongdanError
 from gongdan.cases import responder
-from gongdan.cases.privacy import without_personal_details
+from gongdan.cases.reply_masking import without_personal_details
 from gongdan.desk.feedback import Feedback
 from gongdan.messages import Language
 from gongdan.store.journal import QUESTION

@@ -22,7 +22,7 @@ from ticket_desks import (  # noqa: F401
 )
 
 from gongdan import Desk
-from gongdan.desk.ticket_cells import pack, unpack
+from gongdan.desk.ticketing.ticket_cells import pack, unpack
 from gongdan.errors import NotFoundError, StorageError
 from gongdan.messages import Language
 from gongdan.server.app import create_app

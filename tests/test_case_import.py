@@ -6,7 +6,7 @@ from test_tables import workbook
 
 from gongdan import CaseBase
 from gongdan.cases.case_tables import export_cases, import_table
-from gongdan.cli.words import dictionary_groups
+from gongdan.cli.word_options import dictionary_groups
 from gongdan.errors import ConflictError
 from gongdan.tables.reader import read_table
 

@@ -14,8 +14,8 @@ from desks import desk, ended, keep, predicted, quick_jobs, result, trained, upl
 from servers import CASES, eventually
 
 from gongdan import CaseBase, Classifier, Desk, GongdanError
-from gongdan.desk.backups import back_up, restore
 from gongdan.desk.feedback import Feedback
+from gongdan.desk.maintenance.backups import back_up, restore
 from gongdan.store import schema
 from gongdan.store.database import Database
 from gongdan.tables.reader import read_table

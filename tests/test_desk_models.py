@@ -5,7 +5,7 @@ from conftest import TOPICS, tickets, write_csv
 from desks import desk, ended, keep, predicted, quick_jobs, result, trained, upload  # noqa: F401
 
 from gongdan import Classifier, Desk, GongdanError
-from gongdan.desk import model_shelf
+from gongdan.desk.training import model_shelf
 from gongdan.messages import Language
 
 # ruff: noqa: F811

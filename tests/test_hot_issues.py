@@ -13,9 +13,9 @@ from sqlalchemy import select
 from ticket_desks import UNSURE, routed, served  # noqa: F401
 
 from gongdan import Desk
-from gongdan.desk import issue_ranking
-from gongdan.desk.backups import back_up, restore
-from gongdan.desk.day_span import DaySpan, calendar_spans
+from gongdan.desk.issues import issue_ranking
+from gongdan.desk.issues.day_span import DaySpan, calendar_spans
+from gongdan.desk.maintenance.backups import back_up, restore
 from gongdan.errors import ConflictError, InputError, NotFoundError
 from gongdan.server.app import create_app
 from gongdan.store.issue_schema import issue_edits, issue_titles, members, rankings
@@ -125,7 +125,7 @@ def test_ids_and_edits_outlast_new_tickets(desk, monkeypatch, most_read):
     assert desk.hotspots.ranking(EVER)["state"] == "outdated"
 
     # A large desk reads only the days that a period needs, which here hold no edited ticket.
-    monkeypatch.setattr("gongdan.desk.issue_tickets.MOST_READ", most_read)
+    monkeypatch.setattr("gongdan.desk.issues.issue_tickets.MOST_READ", most_read)
     routed(
         desk,
         [(f"n{n}", str(day(-30)), "", row[3]) for n, row in enumerate(unrelated(50, 2))],

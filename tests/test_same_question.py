@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from gongdan import CaseBase, find_repeats
 from gongdan.cases.drafts import only_forwards
 from gongdan.cases.matching import match_pairs
-from gongdan.cases.privacy import without_personal_details
+from gongdan.cases.reply_masking import without_personal_details
 from gongdan.text.identity import text_keys
 
 TEMPLATE = "来电人反映：{}。来电人要求供电公司尽快派人上门查看，并电话告知处理结果。"

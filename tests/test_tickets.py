@@ -26,8 +26,8 @@ from ticket_desks import (  # noqa: F401
 from gongdan import Classifier, Desk
 from gongdan.classify.corrections import History
 from gongdan.classify.retraining import train_classifier
-from gongdan.desk.spot_checks import SpotChecks
-from gongdan.desk.ticket_lists import TicketFilter
+from gongdan.desk.ticketing.spot_checks import SpotChecks
+from gongdan.desk.ticketing.ticket_lists import TicketFilter
 from gongdan.errors import ConflictError, NotFoundError
 from gongdan.server.app import create_app
 from gongdan.store.journal import CORRECTION, REVIEW, acting_as
@@ -163,7 +163,7 @@ def test_two_analysts_never_get_the_same_text(served, no_checks, monkeypatch):
     served.tickets.decide("2", "电费")
     with pytest.raises(ConflictError, match="电费"):
         served.tickets.decide("2", "报装", expected=seen)
-    monkeypatch.setattr("gongdan.desk.ticket_queue.time.time", lambda: 4e9)
+    monkeypatch.setattr("gongdan.desk.ticketing.ticket_queue.time.time", lambda: 4e9)
     assert (queue.take("丁")["ticket"]["id"], queue.renew("乙")) == ("4", False)
 
 
@@ -233,7 +233,7 @@ def test_the_feed_and_the_counts_agree_with_the_tickets_whatever_happens(served)
 
 
 def test_checks_measure_precision_and_the_desk_routes_less_until_retrained(served, monkeypatch):
-    monkeypatch.setattr("gongdan.desk.spot_checks._SHARE_AT_FIRST", 0.2)
+    monkeypatch.setattr("gongdan.desk.ticketing.spot_checks._SHARE_AT_FIRST", 0.2)
     log = served.tickets
     routed(served, enumerate(tickets(160, seed=5)[0]))
     drawn = log.totals()["checking"]
@@ -270,8 +270,8 @@ def test_how_much_less_is_routed(checks, least):
 
 
 def test_finding_tickets(served, no_checks, monkeypatch):
-    monkeypatch.setattr("gongdan.desk.ticket_lists.SEARCHED_AT_ONCE", 4)
-    monkeypatch.setattr("gongdan.desk.ticket_lists._STREAMED_AT_ONCE", 2)
+    monkeypatch.setattr("gongdan.desk.ticketing.ticket_lists.SEARCHED_AT_ONCE", 4)
+    monkeypatch.setattr("gongdan.desk.ticketing.ticket_lists._STREAMED_AT_ONCE", 2)
     monkeypatch.setattr(served.categories, "departments", lambda: {"电费": "营销部"})
     rows = [(f"N{n}", [SURE, "电费太高"][n % 2], f"2025-01-{20 - n}", f"{n}区") for n in range(9)]
     routed(served, rows, ["工单编号", "内容", "受理时间", "区县"])
@@ -340,11 +340,13 @@ def test_erasing_leaves_no_trace(served, location):
 
 
 def test_renaming_a_category_does_not_make_its_old_checks_the_latest(served, monkeypatch):
-    monkeypatch.setattr("gongdan.desk.spot_checks._SHARE_AT_FIRST", 1)
-    monkeypatch.setattr("gongdan.desk.spot_checks._WINDOW", 1)
+    monkeypatch.setattr("gongdan.desk.ticketing.spot_checks._SHARE_AT_FIRST", 1)
+    monkeypatch.setattr("gongdan.desk.ticketing.spot_checks._WINDOW", 1)
     log = served.tickets
     for id, text, label in (("a", SURE, "报装"), ("b", f"{SURE}，谢谢", "停电")):
-        monkeypatch.setattr("gongdan.desk.ticket_states.now", lambda id=id: f"2025-01-01 {id}")
+        monkeypatch.setattr(
+            "gongdan.desk.ticketing.ticket_states.now", lambda id=id: f"2025-01-01 {id}"
+        )
         assert log.receive(id, text)["checking"]
         log.decide(id, label)
     with served.database.writing() as writer:

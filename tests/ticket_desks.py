@@ -20,7 +20,7 @@ def served(model, location, quick_jobs, tmp_path):
 
 @pytest.fixture
 def no_checks(monkeypatch):
-    monkeypatch.setattr("gongdan.desk.spot_checks.MOST_PENDING", 0)
+    monkeypatch.setattr("gongdan.desk.ticketing.spot_checks.MOST_PENDING", 0)
 
 
 def routed(desk, rows, header=("工单编号", "内容"), **columns):

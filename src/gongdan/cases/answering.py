@@ -8,7 +8,7 @@ import numpy as np
 
 from gongdan.bundle import Bundle
 from gongdan.learning.calibration import sigmoid
-from gongdan.match.calibration import Calibration, OperatingPoint
+from gongdan.match.answer_threshold import Calibration, OperatingPoint
 from gongdan.match.decision import REWORDING_SCORE, Comparison
 from gongdan.match.features import overlap
 from gongdan.match.matcher import KIND, Matcher

@@ -12,11 +12,11 @@ from gongdan.cases.archive import MOST_NEIGHBOURS
 from gongdan.cases.case_search import CaseSearch, in_rounds
 from gongdan.cases.case_search import checked_query as checked_query
 from gongdan.cases.drafts import Draft, draft_from
+from gongdan.cases.hits import Changes
 from gongdan.cases.marks import APPROVAL, reply_key
 from gongdan.cases.refitting import refit
 from gongdan.cases.replies import Reply
 from gongdan.cases.responder import Responder
-from gongdan.cases.results import Changes
 from gongdan.cases.tidying import CaseGroup, audit_cases, like_questions
 from gongdan.cases.view import BaseView, Where
 from gongdan.errors import NotFoundError

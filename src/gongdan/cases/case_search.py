@@ -13,9 +13,9 @@ import numpy as np
 
 from gongdan.cases.answering import RERANKED
 from gongdan.cases.case_store import CaseStore
+from gongdan.cases.hits import Hit, HitSource
 from gongdan.cases.marks import OperatorNotes
 from gongdan.cases.relevance import relevant_hits
-from gongdan.cases.results import Hit, HitSource
 from gongdan.cases.view import BaseView, Where, dictionary_of, store_snapshot
 from gongdan.errors import InputError, NotFoundError, StorageError
 from gongdan.index.ranking import NO_HIT

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from gongdan.cases import editing
 from gongdan.cases.editing import Cases, EditConflictError
-from gongdan.cases.results import Changes
+from gongdan.cases.hits import Changes
 from gongdan.cases.view import ANSWER_MODEL, Fitted, dictionary_of, note_changes, store_snapshot
 from gongdan.errors import InputError, NotFoundError, StorageError
 from gongdan.files import PathLike

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gongdan.cases.case_base import CaseBase
-from gongdan.cases.results import Changes
+from gongdan.cases.hits import Changes
 from gongdan.errors import ConflictError, InputError, NoBaseError
 from gongdan.messages import Message
 from gongdan.store.case import Case, storable

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gongdan.cases.results import Hit
+from gongdan.cases.hits import Hit
 from gongdan.text.folding import tidy
 from gongdan.text.phrasing import any_of
 from gongdan.text.word_lists import word_list

@@ -10,7 +10,7 @@ from gongdan.cases.answering import CANDIDATES, RERANKED, Answerer
 from gongdan.cases.retriever import Retriever
 from gongdan.cases.trial import Trial, corpus_of
 from gongdan.index.ranking import NO_HIT, Ranking
-from gongdan.match.calibration import Calibration
+from gongdan.match.answer_threshold import Calibration
 from gongdan.match.matcher import Matcher
 from gongdan.match.pairs import Pairs
 

@@ -11,8 +11,8 @@ from gongdan.cases.answering import MATCHER_THRESHOLD, Answerer
 from gongdan.cases.fit_answers import FEWEST_JUDGED, calibrate, rerank_weight
 from gongdan.cases.retriever import Material, Retriever
 from gongdan.learning.held_out import Split
-from gongdan.learning.options import Options
 from gongdan.learning.registry import ACCURATE, FAST, PAIR_NETWORKS, retriever_class
+from gongdan.learning.training_options import Options
 from gongdan.match.matcher import Matcher
 from gongdan.match.pairs import Pairs, as_answers, as_sides, labelled_pairs, with_splits
 from gongdan.messages import Message

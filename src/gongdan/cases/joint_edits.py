@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from gongdan.cases import editing
 from gongdan.cases.case_store import CaseStore
 from gongdan.cases.editing import EditConflictError
-from gongdan.cases.results import Changes
+from gongdan.cases.hits import Changes
 from gongdan.errors import ConflictError, InputError, NotFoundError
 from gongdan.store import schema
 from gongdan.store.case import MAX_ID_CHARACTERS, Case

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 
-from gongdan.cases.privacy import without_personal_details
+from gongdan.cases.reply_masking import without_personal_details
 from gongdan.store.journal import MARK, Journal
 from gongdan.store.schema import changes
 from gongdan.store.transaction import Reader

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from gongdan.cases.case_base import CaseBase
-from gongdan.cases.privacy import without_personal_details
-from gongdan.cases.results import Hit
+from gongdan.cases.hits import Hit
+from gongdan.cases.reply_masking import without_personal_details
 from gongdan.cases.tidying import CaseGroup
 from gongdan.cases.view import Where
 from gongdan.engines.local import Engine, here

@@ -12,8 +12,8 @@ from gongdan.cases.view import ANSWER_MODEL, SEARCH_MODEL, Fitted, dictionary_of
 from gongdan.errors import InputError, StorageError
 from gongdan.learning.method_settings import FOR_RETRIEVERS
 from gongdan.learning.metrics import check_precision
-from gongdan.learning.options import Options
 from gongdan.learning.registry import ACCURATE, FAST
+from gongdan.learning.training_options import Options
 from gongdan.match.matcher import Matcher
 from gongdan.store.database import Database
 from gongdan.store.journal import MARK

@@ -17,7 +17,7 @@ from gongdan.cases.archive import Archive, sampled
 from gongdan.cases.block import NO_ANSWER
 from gongdan.cases.drafts import only_forwards
 from gongdan.index.ranking import NO_HIT
-from gongdan.match.calibration import Calibration
+from gongdan.match.answer_threshold import Calibration
 from gongdan.match.differences import hard_difference
 from gongdan.text.questions import Question
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from gongdan.cases.answering import CONFLICT, GREETING, NO_STORED_ANSWER, NOTHING_CLOSE
-from gongdan.cases.privacy import without_personal_details
-from gongdan.cases.results import Hit
+from gongdan.cases.hits import Hit
+from gongdan.cases.reply_masking import without_personal_details
 from gongdan.messages import Message
 
 _REASONS = {

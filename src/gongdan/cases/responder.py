@@ -21,16 +21,16 @@ from gongdan.cases.answering import (
 from gongdan.cases.archive import Archive, Template
 from gongdan.cases.block import NO_ANSWER
 from gongdan.cases.drafts import only_forwards
+from gongdan.cases.hits import Hit, HitSource
 from gongdan.cases.light_words import LIGHT_WORDS_PRECISION, LightWords
 from gongdan.cases.marks import OperatorNotes
-from gongdan.cases.privacy import without_personal_details
 from gongdan.cases.rehearsal import rehearse
 from gongdan.cases.replies import Reply
-from gongdan.cases.results import Hit, HitSource
+from gongdan.cases.reply_masking import without_personal_details
 from gongdan.cases.retriever import Corpus
 from gongdan.cases.view import BaseView
 from gongdan.index.ranking import NO_HIT, Ranking
-from gongdan.match.calibration import Calibration
+from gongdan.match.answer_threshold import Calibration
 from gongdan.match.decision import (
     FAINT_OVERLAP,
     REWORDING_SCORE,

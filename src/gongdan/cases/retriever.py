@@ -9,7 +9,7 @@ import numpy as np
 from gongdan.bundle import Saved
 from gongdan.index.bm25 import Bm25
 from gongdan.index.ranking import Ranking
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.match.pairs import Pairs
 from gongdan.text.dictionary import Dictionary
 

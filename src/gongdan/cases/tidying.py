@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from gongdan.cases.archive import Archive
-from gongdan.cases.privacy import without_personal_details
+from gongdan.cases.reply_masking import without_personal_details
 from gongdan.index.bm25 import Bm25
 from gongdan.index.ranking import NO_HIT
 from gongdan.match.decision import Comparison, far_apart, is_rewording, repeat_difference

@@ -14,7 +14,7 @@ from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
 from gongdan.encoder.stage import Stage
 from gongdan.learning.calibration import label_trust
 from gongdan.learning.held_out import HeldOut
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 
 _LAYERS_A_TEXT = 2.4
 _MOST_REPEATS = 10

@@ -15,7 +15,7 @@ from gongdan.classify.preparing import Prepared, prepare
 from gongdan.classify.summary import THIN_CLASS_ROWS
 from gongdan.classify.trust import FEWEST_TO_MEASURE
 from gongdan.learning.calibration import fit_inverse_temperature, softmax
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.messages import Message
 from gongdan.text.folding import bare_forms
 

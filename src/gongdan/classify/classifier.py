@@ -26,8 +26,8 @@ from gongdan.files import PathLike
 from gongdan.learning.calibration import softmax
 from gongdan.learning.estimator import Estimator
 from gongdan.learning.metrics import check_precision
-from gongdan.learning.options import Options, Progress, Reuse
 from gongdan.learning.registry import classifier_class
+from gongdan.learning.training_options import Options, Progress, Reuse
 from gongdan.text.inputs import as_texts
 
 # Training and reports are imported when they are used: they would delay every small job.
@@ -213,7 +213,7 @@ class Classifier(Estimator):
 
     def evaluate(self, X: Iterable[Any], y: Iterable[Any]) -> "Evaluation":
         """The answers for labelled texts, which give `figures()` and `write_report(path)`."""
-        from gongdan.classify.evaluation import evaluate
+        from gongdan.classify.evaluating import evaluate
 
         self._check_fitted()
         return evaluate(self, as_texts(X), y)

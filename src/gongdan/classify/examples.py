@@ -8,7 +8,7 @@ import numpy as np
 
 from gongdan.bundle import Saved
 from gongdan.learning.held_out import HeldOut
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 
 NEVER = -1  # the fold of a row that is never held out
 

@@ -11,8 +11,8 @@ from gongdan.classify.classifier import KIND, Classifier
 from gongdan.classify.corrections import Correction, Earlier, History
 from gongdan.classify.danger import shipped_emergency_words
 from gongdan.errors import StorageError
-from gongdan.learning.options import Progress
 from gongdan.learning.registry import FAST
+from gongdan.learning.training_options import Progress
 from gongdan.messages import Message
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from gongdan.classify.fast.cross_validation import Tuned
 from gongdan.classify.fast.recipe import FeatureMatrix, Fit, Recipe
 from gongdan.classify.pile import Encode, Pile, surest_of_each_class
 from gongdan.learning.held_out import HeldOut
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.messages import Message
 
 _RECIPE = Recipe(cost=0.3, bayes=0.2)

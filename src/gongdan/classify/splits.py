@@ -7,7 +7,7 @@ import numpy as np
 
 from gongdan.classify.examples import NEVER, Examples
 from gongdan.learning.held_out import FEWEST_TO_VALIDATE, Split, too_few_to_validate
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 
 FOLDS = 5
 

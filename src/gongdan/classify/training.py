@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gongdan.classify.corrections import Earlier
-from gongdan.classify.evaluation import level_scores
+from gongdan.classify.evaluating import level_scores
 from gongdan.classify.examples import ClassifierMethod, Examples
 from gongdan.classify.fast.cross_validation import Tuned, fit_linear
 from gongdan.classify.fast.linear_model import LinearModel
@@ -23,8 +23,8 @@ from gongdan.learning.calibration import fit_inverse_temperature, most_likely
 from gongdan.learning.held_out import HeldOut, too_few_to_validate
 from gongdan.learning.method_settings import FOR_CLASSIFIERS
 from gongdan.learning.metrics import merit
-from gongdan.learning.options import Options, Reuse
 from gongdan.learning.registry import ACCURATE, classifier_class
+from gongdan.learning.training_options import Options, Reuse
 from gongdan.messages import Language, Message
 from gongdan.report.evaluation import Evaluation
 from gongdan.text.identity import fingerprints

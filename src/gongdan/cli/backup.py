@@ -16,7 +16,7 @@ def backup(
     output: Annotated[Path, Option("--output", "-o", help=say("cli_backup.output"))],
     database: Annotated[str | None, Option(metavar="URL", help=say("cli_backup.source"))] = None,
 ) -> None:
-    from gongdan.desk.backups import back_up
+    from gongdan.desk.maintenance.backups import back_up
 
     back_up(folder, output, database=database)
     print(say("cli_backup.saved", path=output))
@@ -28,7 +28,7 @@ def restore(
     folder: Annotated[Path, Argument(metavar="DESK", help=say("cli_backup.new_desk"))],
     database: Annotated[str | None, Option(metavar="URL", help=say("cli_backup.target"))] = None,
 ) -> None:
-    from gongdan.desk import backups
+    from gongdan.desk.maintenance import backups
 
     backups.restore(file, folder, database=database)
     print(say("cli_backup.restored", folder=folder))

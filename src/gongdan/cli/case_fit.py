@@ -9,7 +9,7 @@ from gongdan.cli import options
 from gongdan.cli.ask import AskPrecision, expected
 from gongdan.cli.match import KeptSeed
 from gongdan.cli.output import one_line, say, show
-from gongdan.cli.words import dictionary_groups
+from gongdan.cli.word_options import dictionary_groups
 from gongdan.learning.method_settings import WORD_MEASURES
 from gongdan.learning.registry import RETRIEVERS
 

@@ -5,7 +5,7 @@ from typer import Typer
 from gongdan.cli import options
 from gongdan.cli.engine import Chosen, EngineName, Workers, started
 from gongdan.cli.output import say, show
-from gongdan.cli.words import review_words
+from gongdan.cli.word_options import review_words
 
 app = Typer()
 

@@ -7,7 +7,7 @@ from typer import Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.output import as_table, say, show
-from gongdan.cli.words import assignments, split_words
+from gongdan.cli.word_options import assignments, split_words
 from gongdan.errors import InputError
 from gongdan.messages import Language
 
@@ -36,7 +36,7 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Train and test several methods on the same splits of tickets or of pairs."""
-    from gongdan.learning.options import Options
+    from gongdan.learning.training_options import Options
     from gongdan.report.comparison import check_report, write_report
     from gongdan.studies.runs import contestants_for, failures, run_all, work_folder
     from gongdan.studies.standings import standings

@@ -7,7 +7,7 @@ from typer import Option, Typer
 from gongdan.cli import options
 from gongdan.cli.engine import Chosen, EngineName, Workers, started
 from gongdan.cli.output import say, show
-from gongdan.cli.words import assignments
+from gongdan.cli.word_options import assignments
 from gongdan.learning.registry import MATCHERS
 
 KeptSeed = Annotated[int | None, Option(min=0, max=2**31 - 1, help=say("cli_options.seed"))]

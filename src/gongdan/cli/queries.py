@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gongdan.cli.words import name_values
+from gongdan.cli.word_options import name_values
 from gongdan.errors import InputError
 
 if TYPE_CHECKING:

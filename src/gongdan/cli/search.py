@@ -11,7 +11,7 @@ from gongdan.cli.output import one_line, say, show
 from gongdan.cli.queries import filters, query_column
 
 if TYPE_CHECKING:
-    from gongdan.cases.results import Hit
+    from gongdan.cases.hits import Hit
 
 
 app = Typer()

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from gongdan.cli import options
 from gongdan.cli.output import as_table, say, show
-from gongdan.cli.words import assignments, split_words
+from gongdan.cli.word_options import assignments, split_words
 from gongdan.errors import InputError
 from gongdan.messages import Language
 
@@ -87,7 +87,7 @@ def levy_elm(
     as_json: options.Json = False,
 ) -> None:
     """Each search on an ELM's weights, with the same encoder and evaluations."""
-    from gongdan.learning.options import Options
+    from gongdan.learning.training_options import Options
     from gongdan.studies.levy_elm import searches
     from gongdan.studies.study_tables import ReadingChoices
 
@@ -120,7 +120,7 @@ def dense_bigru(
     """Input vectors, ablations and depth. With -o, a stopped run resumes."""
     import tempfile
 
-    from gongdan.learning.options import Options
+    from gongdan.learning.training_options import Options
     from gongdan.studies import dense_bigru as study
     from gongdan.studies.runs import work_folder
     from gongdan.studies.study_tables import ReadingChoices

@@ -10,7 +10,7 @@ from typer import Option, Typer
 from gongdan.cli import options
 from gongdan.cli.output import say, show
 from gongdan.cli.pick import Labelled
-from gongdan.cli.words import assignments, review_words
+from gongdan.cli.word_options import assignments, review_words
 from gongdan.learning.registry import CLASSIFIERS, FAST
 
 app = Typer()

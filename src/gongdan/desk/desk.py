@@ -16,20 +16,20 @@ from gongdan.cases.matching import match_pairs
 from gongdan.classify.classifier import Classifier
 from gongdan.classify.corrections import corrections_beside
 from gongdan.desk.accounts import Accounts
-from gongdan.desk.batches import Batches
-from gongdan.desk.case_audit import CaseAudit
-from gongdan.desk.case_editor import CaseEditor
-from gongdan.desk.categories import CategoryList
-from gongdan.desk.change_log import ChangeLog
 from gongdan.desk.feedback import Feedback
 from gongdan.desk.folder import DeskParts, held, open_folder
-from gongdan.desk.hot_issues import HotIssues
+from gongdan.desk.issues.hot_issues import HotIssues
 from gongdan.desk.jobs import Jobs
-from gongdan.desk.labelling_rounds import LabellingRounds
-from gongdan.desk.models import Models
-from gongdan.desk.questions import QuestionQueue
-from gongdan.desk.tickets import TicketLog
-from gongdan.desk.upkeep import Upkeep
+from gongdan.desk.knowledge.case_audit import CaseAudit
+from gongdan.desk.knowledge.case_editor import CaseEditor
+from gongdan.desk.knowledge.change_log import ChangeLog
+from gongdan.desk.knowledge.question_queue import QuestionQueue
+from gongdan.desk.maintenance.upkeep import Upkeep
+from gongdan.desk.ticketing.batches import Batches
+from gongdan.desk.ticketing.tickets import TicketLog
+from gongdan.desk.training.categories import CategoryList
+from gongdan.desk.training.labelling_rounds import LabellingRounds
+from gongdan.desk.training.models import Models
 from gongdan.desk.uploads import Uploads
 from gongdan.desk.watched_model import WatchedModel
 from gongdan.errors import GongdanError, InputError, NoBaseError, NotFoundError

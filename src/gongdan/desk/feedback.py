@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gongdan.classify.labels import name_of
-from gongdan.desk.ticket_states import put_correction, signed
+from gongdan.desk.ticketing.ticket_states import put_correction, signed
 from gongdan.errors import NoBaseError
 from gongdan.store.database import Database
 from gongdan.store.journal import CORRECTION, MARK, NOTE_KINDS, REVIEW, Note

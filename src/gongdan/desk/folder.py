@@ -69,7 +69,7 @@ def open_folder(folder: Path, given: DeskParts, database: str | None) -> DeskPar
         given = replace(given, cases=None)
     named = [_without_password(part) for part in asdict(given).values() if part]
     if not is_desk(folder):
-        from gongdan.desk.takeover import take_over
+        from gongdan.desk.maintenance.takeover import take_over
 
         make_desk(folder, database, lambda: take_over(folder, given), named)
     described = Description.read(folder)
@@ -92,7 +92,7 @@ def make_desk(
 
     `fill` may put a database, a served model, earlier models and a matcher there.
     """
-    from gongdan.desk.model_shelf import ModelShelf
+    from gongdan.desk.training.model_shelf import ModelShelf
 
     if database and not is_url(database):
         raise InputError("folder.not_a_url")

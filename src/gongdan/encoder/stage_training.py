@@ -22,7 +22,7 @@ from gongdan.encoder.tokens import Piece
 from gongdan.learning.calibration import fit_inverse_temperature
 from gongdan.learning.held_out import HeldOut
 from gongdan.learning.metrics import merit
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.messages import Message
 
 log = logging.getLogger(__name__)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gongdan.hotspots.lexicon import EQUIPMENT, FIRM, PASSING, PROBLEMS
 from gongdan.hotspots.vectors import Groups
-from gongdan.hotspots.word_lists import EQUIPMENT, FIRM, PASSING, PROBLEMS
 from gongdan.kernels.compiler import inner_loop, kernel
 
 LEAST_CLOSENESS = 0.13  # what two groups need to be one issue

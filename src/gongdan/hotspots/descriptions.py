@@ -8,12 +8,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from gongdan.hotspots.closeness import name_and_refrain, typicality
-from gongdan.hotspots.privacy import Anonymiser
+from gongdan.hotspots.lexicon import SITE, STREET, TOWN, word_lists
 from gongdan.hotspots.reading import LONGEST_TEXT, read
+from gongdan.hotspots.sender_masking import Anonymiser
 from gongdan.hotspots.ticket_set import TicketSet
 from gongdan.hotspots.titles import clauses_of, cut, title_of
 from gongdan.hotspots.vectors import TicketTerms
-from gongdan.hotspots.word_lists import SITE, STREET, TOWN, word_lists
 from gongdan.text.folding import tidy
 
 _SAMPLES, _LONGEST_QUOTE, _MOST_WORDS = 12, 120, 5

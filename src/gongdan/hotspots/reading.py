@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from gongdan.hotspots.word_lists import (
+from gongdan.hotspots.lexicon import (
     BEFORE_NAME,
     COUNTER,
     DISTRICT,
@@ -51,7 +51,7 @@ _NAME_WEIGHT, _PROBLEM_WEIGHT, _MARK_WEIGHT = 1.2, 1.6, 0.001
 _ROLE, _LENGTH, _WHICH, _NAME, _PLEADING = range(5)
 
 
-class Reading(NamedTuple):
+class TicketReading(NamedTuple):
     """Several texts' terms end to end, in order and with repeats, and each text's subject."""
 
     starts: np.ndarray
@@ -62,10 +62,10 @@ class Reading(NamedTuple):
     spans: np.ndarray  # where it starts and ends in the text
 
 
-def read(texts: Sequence[str]) -> Reading:
+def read(texts: Sequence[str]) -> TicketReading:
     """Read each text, up to `LONGEST_TEXT` characters of it."""
     codes, offsets = packed([text[:LONGEST_TEXT] for text in texts])
-    return Reading(*_read(codes, offsets, fold_table(), word_table(), homophones()))
+    return TicketReading(*_read(codes, offsets, fold_table(), word_table(), homophones()))
 
 
 @njit(inline="always")

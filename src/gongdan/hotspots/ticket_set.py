@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from gongdan.errors import InputError
+from gongdan.hotspots.lexicon import word_lists
 from gongdan.hotspots.vectors import Ticket, TicketTerms
-from gongdan.hotspots.word_lists import word_lists
 from gongdan.tables.cells import as_text, as_time
 from gongdan.text.inputs import as_rows, as_texts, is_missing
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
+from gongdan.hotspots.lexicon import PROBLEMS, TOWN
 from gongdan.hotspots.reading import TERMS, read
-from gongdan.hotspots.word_lists import PROBLEMS, TOWN
 from gongdan.parallel import each, shares
 
 Ticket = tuple[str, ...]  # its text columns, the one most like a title first

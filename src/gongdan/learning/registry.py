@@ -24,13 +24,13 @@ PAIR_NETWORKS = ("dense-bigru", *PAIR_BASELINES, "probe")
 MATCHERS = {
     FAST: "match.fast.PairModel",
     ACCURATE: "match.accurate.PairCascade",
-    "fused-similarity": "methods.fused.matcher.FusedMatcher",
+    "fused-similarity": "methods.fused.fused_matcher.FusedMatcher",
     **dict.fromkeys(PAIR_NETWORKS, "methods.networks.pair_method.NetworkMatcher"),
 }
 RETRIEVERS = {
     FAST: None,
     ACCURATE: "cases.accurate.hybrid.HybridRetriever",
-    **dict.fromkeys(FUSED_METHODS, "methods.fused.retriever.FusedRetriever"),
+    **dict.fromkeys(FUSED_METHODS, "methods.fused.fused_retriever.FusedRetriever"),
 }
 
 

@@ -11,7 +11,7 @@ from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
 from gongdan.encoder.stage import Stage
 from gongdan.encoder.tokens import Piece, Tokens
 from gongdan.learning.held_out import HeldOut
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.match.fast import PairModel
 from gongdan.match.pairs import Pairs, pair_split, shorter_first
 

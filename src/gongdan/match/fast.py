@@ -11,8 +11,8 @@ from gongdan.kernels.compiler import kernel
 from gongdan.kernels.hash_table import key_table, number_keys, slot_of
 from gongdan.kernels.simd import LANES
 from gongdan.learning.held_out import HeldOut, Split, two_sided
-from gongdan.learning.options import Options
 from gongdan.learning.svm import Rows, products, solve
+from gongdan.learning.training_options import Options
 from gongdan.match.features import KINDS, pair_features
 from gongdan.match.pairs import Pairs
 from gongdan.text.folding import fold_table, load_fold_table, save_fold_table

@@ -17,8 +17,8 @@ from gongdan.learning.estimator import Estimator
 from gongdan.learning.held_out import FEWEST_TO_VALIDATE
 from gongdan.learning.method_settings import FOR_MATCHERS
 from gongdan.learning.metrics import merit, score_labels
-from gongdan.learning.options import Options, Reuse
 from gongdan.learning.registry import matcher_class
+from gongdan.learning.training_options import Options, Reuse
 from gongdan.match.decision import mere_details, within_rules
 from gongdan.match.differences import NEGATION, QUANTITY, WordDifference
 from gongdan.match.pairs import PairMethod, Pairs, as_answers, as_sides, labelled_pairs

@@ -9,7 +9,7 @@ import numpy as np
 from gongdan.bundle import Saved
 from gongdan.errors import InputError
 from gongdan.learning.held_out import FEWEST_TO_VALIDATE, HeldOut, Split, too_few_to_validate
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.tables.cells import as_text, as_yes_no
 from gongdan.text.folding import bare_forms, tidy_all
 from gongdan.text.inputs import as_rows, as_texts, is_missing

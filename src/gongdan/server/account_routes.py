@@ -14,11 +14,11 @@ Short = Annotated[str, Field(max_length=200)]
 Role = Literal["admin", "analyst"]
 
 
-class Named(Body):
+class ByName(Body):
     name: Short
 
 
-class SignIn(Named):
+class SignIn(ByName):
     password: Short
 
 
@@ -26,12 +26,12 @@ class NewAccount(SignIn):
     role: Role = "analyst"
 
 
-class AccountChange(Named):
+class AccountChange(ByName):
     password: Short | None = None
     role: Role | None = None
 
 
-class NewToken(Named):
+class NewToken(ByName):
     role: Role = "analyst"
 
 
@@ -86,7 +86,7 @@ def routes(desk: Desk) -> APIRouter:
 
     @api.post("/accounts/remove", dependencies=ADMIN_ONLY)
     @on("write")
-    def remove_account(body: Named) -> dict[str, str]:
+    def remove_account(body: ByName) -> dict[str, str]:
         accounts.remove(body.name)
         return {}
 
@@ -98,7 +98,7 @@ def routes(desk: Desk) -> APIRouter:
 
     @api.post("/tokens/revoke", dependencies=ADMIN_ONLY)
     @on("write")
-    def revoke_token(body: Named) -> dict[str, str]:
+    def revoke_token(body: ByName) -> dict[str, str]:
         accounts.revoke_token(body.name)
         return {}
 

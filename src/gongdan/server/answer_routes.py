@@ -67,7 +67,7 @@ def routes(desk: Desk) -> APIRouter:
         return as_json((await matched([body]))[0])
 
     @api.post("/match/batch", response_model=list[shapes.Match])
-    async def match_batch(body: shapes.Pairs) -> Response:
+    async def match_batch(body: shapes.ManyPairs) -> Response:
         return as_json(await matched(body.pairs))
 
     @api.post("/triage", response_model=shapes.Triaged)

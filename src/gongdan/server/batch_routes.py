@@ -7,9 +7,9 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import Field
 
-from gongdan.desk.batch_export import write_batch
 from gongdan.desk.desk import Desk
 from gongdan.desk.jobs import DONE
+from gongdan.desk.ticketing.batch_export import write_batch
 from gongdan.errors import ConflictError, OutputError
 from gongdan.server import shapes
 from gongdan.server.calls import Speaking, as_json, on, run
@@ -44,7 +44,7 @@ def routes(desk: Desk) -> APIRouter:
     @api.post(
         "/sheets",
         status_code=202,
-        response_model=shapes.Sheet,
+        response_model=shapes.SheetStatus,
         openapi_extra={"requestBody": shapes.BYTES},
     )
     async def upload_sheet(
@@ -63,7 +63,7 @@ def routes(desk: Desk) -> APIRouter:
         job = desk.batches.start(path, path.name, {"text": text}, format, **given)
         return as_json(await run("quick", desk.batches.upload, job.id), language, 202)
 
-    @api.get("/sheets/{sheet_id}", response_model=shapes.Sheet)
+    @api.get("/sheets/{sheet_id}", response_model=shapes.SheetStatus)
     @on("quick")
     def sheet_status(sheet_id: str) -> Any:
         """Progress; when done, its `batch`, the counts by category and the largest repeats."""

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Depends, Path, Query
 from pydantic import Field
 
 from gongdan.desk.accounts import ADMIN, Caller
-from gongdan.desk.case_audit import MOST_IN_A_GROUP
-from gongdan.desk.case_editor import versioned
 from gongdan.desk.desk import Desk
+from gongdan.desk.knowledge.case_audit import MOST_IN_A_GROUP
+from gongdan.desk.knowledge.case_editor import versioned
 from gongdan.errors import ForbiddenError
 from gongdan.server import shapes
 from gongdan.server.calls import ADMIN_ONLY, SHARED, Who, admin_or_shared, on
@@ -36,7 +36,7 @@ class Filtered(shapes.Browse):
     containing: Containing = Field({})
 
 
-class CaseSearch(shapes.Search):
+class CaseQuery(shapes.Search):
     containing: Containing = Field({})
 
 
@@ -104,7 +104,7 @@ def _reading(desk: Desk) -> APIRouter:
 
     @api.post("/search")
     @on("quick")
-    def search_cases(body: CaseSearch) -> dict[str, Any]:
+    def search_cases(body: CaseQuery) -> dict[str, Any]:
         """As /search, with each case's version, and those marked wrong apart in `rejected`."""
         return editor.search(body.text, body.k, body.where, body.containing, body.weak)
 

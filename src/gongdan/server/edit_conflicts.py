@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute
 
 from gongdan.cases.editing import EditConflictError
-from gongdan.desk.case_editor import versioned
+from gongdan.desk.knowledge.case_editor import versioned
 from gongdan.server import shapes
 from gongdan.server.calls import as_json, language_of
 

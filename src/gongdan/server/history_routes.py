@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from gongdan.desk.change_log import Records
 from gongdan.desk.desk import Desk
+from gongdan.desk.knowledge.change_log import Records
 from gongdan.server import shapes
 from gongdan.server.calls import Who, on
 from gongdan.server.case_routes import may_bulk

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path
 from pydantic import Field
 
-from gongdan.desk.day_span import DaySpan
 from gongdan.desk.desk import Desk
+from gongdan.desk.issues.day_span import DaySpan
 from gongdan.server import limits, shapes
 from gongdan.server.calls import Speaking, on
 from gongdan.server.job_routes import shown

@@ -8,11 +8,11 @@ from fastapi.responses import FileResponse
 from pydantic import Field
 
 from gongdan.desk.accounts import ADMIN, Caller
-from gongdan.desk.batches import EXPORT_JOB, ROUTING_JOB
-from gongdan.desk.case_audit import AUDIT_JOB
 from gongdan.desk.desk import Desk
-from gongdan.desk.hot_issues import RANKING_JOB, REPORT_JOB
+from gongdan.desk.issues.hot_issues import RANKING_JOB, REPORT_JOB
 from gongdan.desk.jobs import DONE, Job
+from gongdan.desk.knowledge.case_audit import AUDIT_JOB
+from gongdan.desk.ticketing.batches import EXPORT_JOB, ROUTING_JOB
 from gongdan.desk.uploads import PREVIEW_JOB
 from gongdan.errors import ConflictError, NotFoundError
 from gongdan.server import shapes

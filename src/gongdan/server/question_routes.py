@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from gongdan.desk.desk import Desk
-from gongdan.desk.questions import MOST_TOGETHER
+from gongdan.desk.knowledge.question_queue import MOST_TOGETHER
 from gongdan.server import shapes
 from gongdan.server.calls import on
 from gongdan.server.edit_conflicts import CONFLICT, EditingRoute
@@ -15,7 +15,7 @@ from gongdan.store.case import storable
 PrecisionQuery = Annotated[float | None, Query(gt=0, lt=1)]
 
 
-class Question(shapes.Body):
+class AskedText(shapes.Body):
     text: shapes.Words
     precision: shapes.Precision = None
     remember: shapes.Remember = True
@@ -70,7 +70,7 @@ def routes(desk: Desk) -> APIRouter:
 
     @api.post("/questions/look-up")
     @on("quick")
-    def look_up(body: Question) -> dict[str, Any]:
+    def look_up(body: AskedText) -> dict[str, Any]:
         """As /ask, with the reason in words and the whole cases of a conflict."""
         return queue.look_up(body.text, body.precision, body.remember)
 

@@ -98,7 +98,7 @@ class Pair(Body):
     text2: Text
 
 
-class Pairs(Body):
+class ManyPairs(Body):
     pairs: Annotated[list[Pair], Field(max_length=limits.BATCH)]
 
 
@@ -249,7 +249,7 @@ class Status(TypedDict):
     caller: dict[str, Any]
 
 
-class Sheet(TypedDict):
+class SheetStatus(TypedDict):
     """`total` is known once the file is open. `problem` says why the job failed."""
 
     id: str

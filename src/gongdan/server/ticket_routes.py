@@ -7,7 +7,7 @@ from pydantic import Field, StrictBool, StrictFloat, StrictInt
 from typing_extensions import TypedDict
 
 from gongdan.desk.desk import Desk
-from gongdan.desk.ticket_lists import TicketFilter
+from gongdan.desk.ticketing.ticket_lists import TicketFilter
 from gongdan.server import limits, shapes
 from gongdan.server.calls import on
 

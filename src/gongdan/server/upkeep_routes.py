@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from gongdan.desk.desk import Desk
-from gongdan.desk.retention import MOST_DAYS
+from gongdan.desk.maintenance.retention import MOST_DAYS
 from gongdan.server import shapes
 from gongdan.server.calls import ADMIN_ONLY, on
 from gongdan.server.job_routes import shown
@@ -18,7 +18,7 @@ Groups = Annotated[list[Annotated[list[Word], Field(max_length=100)]], Field(max
 _WAS = Field(None, description="The list as it was shown, so that others' edits are kept.")
 
 
-class DangerWords(shapes.Body):
+class NewDangerWords(shapes.Body):
     words: WordList
     was: WordList | None = _WAS
 
@@ -63,7 +63,7 @@ def routes(desk: Desk) -> APIRouter:
 
     @api.post("/danger-words")
     @on("write")
-    def set_danger_words(body: DangerWords) -> dict[str, Any]:
+    def set_danger_words(body: NewDangerWords) -> dict[str, Any]:
         return {"words": upkeep.words.set_danger_words(body.words, body.was)}
 
     @api.post("/synonyms")

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 
 from gongdan.classify.classifier import Classifier
-from gongdan.classify.evaluation import spelled_like
+from gongdan.classify.evaluating import spelled_like
 from gongdan.classify.labels import as_paths, name_of
 from gongdan.classify.preparing import prepare
 from gongdan.classify.splits import random_folds
@@ -17,7 +17,7 @@ from gongdan.classify.ticket_tables import Tickets
 from gongdan.errors import InputError
 from gongdan.learning import method_settings, registry
 from gongdan.learning.held_out import Split
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.match.matcher import ANSWERS, Matcher
 from gongdan.match.pairs import Pairs, labelled_pairs, with_splits
 

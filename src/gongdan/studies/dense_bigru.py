@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gongdan.errors import InputError
-from gongdan.learning.options import Options
 from gongdan.learning.registry import PAIR_BASELINES
+from gongdan.learning.training_options import Options
 from gongdan.messages import Language
 from gongdan.studies.contests import Contest
 from gongdan.studies.runs import Contestant, run_all

@@ -13,7 +13,7 @@ from gongdan.learning.method_settings import WORD_MEASURES
 from gongdan.learning.metrics import precision_curve
 from gongdan.match.pairs import Pairs
 from gongdan.messages import Message
-from gongdan.methods.fused.retriever import FusedRetriever
+from gongdan.methods.fused.fused_retriever import FusedRetriever
 from gongdan.methods.fused.scorer import FusedScorer
 from gongdan.methods.fused.word_measures import FusedSettings
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gongdan.classify.preparing import prepare
 from gongdan.learning.metrics import score_labels
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.methods.levy_elm.heads import EncoderClassifier
 from gongdan.studies.contests import TicketContest
 

@@ -13,7 +13,7 @@ from typing import Any
 from gongdan.errors import GongdanError, InputError
 from gongdan.files import written_aside
 from gongdan.learning.held_out import Split
-from gongdan.learning.options import Options, Reuse
+from gongdan.learning.training_options import Options, Reuse
 from gongdan.messages import Message
 from gongdan.studies.contests import Contest
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gongdan.encoder.runtime import ServedEncoder
 from gongdan.encoder.sentences import sentence_encoder, spread_sample
 from gongdan.encoder.source import TO_RETRIEVE, DownloadProgress, encoder_folder
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.match.pairs import Pairs
 
 _FEWEST_SAME_PAIRS = 50

@@ -16,7 +16,7 @@ from gongdan.cases.retriever import Corpus, Material
 from gongdan.encoder.runtime import ServedEncoder
 from gongdan.errors import StorageError
 from gongdan.index.ranking import NO_HIT, Ranking
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.text.folding import bare_forms
 
 _CANDIDATES = 50  # from each of the two

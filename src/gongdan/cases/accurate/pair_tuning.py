@@ -6,7 +6,7 @@ from torch import nn
 
 from gongdan.encoder import loop
 from gongdan.encoder.pretrained import Encoder
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.match.pairs import Pairs
 
 _INVERSE_TEMPERATURE = 20.0

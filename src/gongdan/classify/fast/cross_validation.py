@@ -12,7 +12,7 @@ from gongdan.classify.fast.recipe import FeatureMatrix, Recipe
 from gongdan.learning.calibration import Ceiling, label_trust
 from gongdan.learning.held_out import HeldOut, Split
 from gongdan.learning.metrics import merit
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 
 _FEWEST_ROWS_TO_TUNE = 50
 _ENOUGH_ROWS_TO_TUNE = 20_000

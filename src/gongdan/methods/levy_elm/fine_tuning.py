@@ -16,7 +16,7 @@ from gongdan.encoder.pretrained import Encoder
 from gongdan.encoder.runtime import ServedEncoder
 from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
 from gongdan.learning.held_out import Split
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.methods.levy_elm.elm import ElmFitness
 
 _LEARNING_RATE = 4e-5  # for an encoder 768 wide

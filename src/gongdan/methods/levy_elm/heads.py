@@ -12,7 +12,7 @@ from gongdan.encoder.runtime import ServedEncoder
 from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
 from gongdan.errors import InputError
 from gongdan.learning.held_out import HeldOut
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.messages import Message
 from gongdan.methods.levy_elm.elm import Elm, affine
 from gongdan.methods.levy_elm.forest import Forest

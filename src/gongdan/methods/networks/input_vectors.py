@@ -12,7 +12,7 @@ from gongdan.encoder import loop
 from gongdan.encoder.checkpoint import Checkpoint
 from gongdan.encoder.export import export
 from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.methods.glove import train_glove
 from gongdan.methods.networks.readers import (
     FIRST_WORD,

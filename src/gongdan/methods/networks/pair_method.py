@@ -13,7 +13,7 @@ from gongdan.encoder.source import TO_FINE_TUNE, encoder_folder
 from gongdan.errors import InputError
 from gongdan.extras import require
 from gongdan.learning.held_out import HeldOut
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.match.pairs import Pairs, pair_split, shorter_first
 from gongdan.methods.networks.readers import LONGEST_QUESTION, Reader, load_reader
 from gongdan.report.masking import masked

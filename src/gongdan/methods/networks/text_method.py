@@ -11,7 +11,7 @@ from gongdan.classify.splits import text_split
 from gongdan.encoder.runtime import ServedNetwork
 from gongdan.extras import require
 from gongdan.learning.held_out import HeldOut
-from gongdan.learning.options import Options
+from gongdan.learning.training_options import Options
 from gongdan.methods.networks.readers import LONGEST_TEXT, Reader, load_reader
 
 _TOKENS_A_BATCH = 1500

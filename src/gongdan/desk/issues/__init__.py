@@ -1,0 +1,1 @@
+"""Hot issues over a desk's stored tickets."""

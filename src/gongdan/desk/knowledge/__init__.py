@@ -1,0 +1,1 @@
+"""Cases, questions and their history, as several people work on them at once."""

@@ -1,0 +1,1 @@
+"""Looking after a desk: backups, erasing, word lists, and taking over earlier data."""

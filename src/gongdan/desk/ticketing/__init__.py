@@ -1,0 +1,1 @@
+"""Tickets and batches: routing them, the review queue, and people's decisions."""

@@ -1,0 +1,1 @@
+"""A desk's history, labelling, categories and models."""
