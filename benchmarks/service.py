@@ -15,6 +15,7 @@ import httpx
 from harness import arguments, columns, large_base, server, show
 
 from gongdan import CaseBase, Classifier
+from gongdan.desk.feedback import Feedback
 
 CLIENTS, CASES = 32, 55_903
 
@@ -116,7 +117,8 @@ def soak(served: list, texts: list[str], model: Classifier, minutes: int) -> Non
     with server(*served) as (address, _), CaseBase.open(served[3]) as base:
         clients[0].work(address, time.monotonic() + 2)
         found = {case.id: case.text for case in base}
-        found |= {n.value["text"]: n.value["label"][0] for n in base.feedback.notes("correction")}
+        notes = Feedback(base.database).notes("correction")
+        found |= {note.value["text"]: note.value["label"][0] for note in notes}
     expected = [pair for c in clients for pair in (c.cases | c.corrections).items()]
     lost = sum(found.get(key) != (value and value.strip()) for key, value in expected)
     show("after the kill", checked=len(expected), lost=lost)

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -31,6 +32,8 @@ def run(app: ASGIApp, listener: socket.socket, ready: Callable[[str], object]) -
     host, port = listener.getsockname()[:2]
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     ready(f"http://[{name}]:{port}/" if ":" in name else f"http://{name}:{port}/")
+    # A quick call needs the GIL several times, and would wait 5 ms behind a batch for each.
+    sys.setswitchinterval(0.0005)
     # No access log: a path or query may hold a case's id or a file's name.
     config = uvicorn.Config(
         app,
