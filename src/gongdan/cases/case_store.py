@@ -116,11 +116,7 @@ class CaseStore:
         if isinstance(edited.id, ContentId):
             raise InputError("editing.no_id")
         with self.database.writing() as writer:
-            stored = editing.stored_cases(writer, [edited.id]).get(edited.id)
-            if stored is None:
-                raise EditConflictError.between("editing.removed", edited, None)
-            if expected is not None and stored.version not in (expected, edited.version):
-                raise EditConflictError.between("editing.edited", edited, stored)
+            editing.case_to_replace(writer, edited, expected)
             _, updated, change = self._add(writer, {edited.id: edited})
         return Changes(0, updated, 1 - updated, 0, change)
 

@@ -73,6 +73,16 @@ def edited_since(rows: Rows, wanted: Mapping[str, Case | None]) -> dict[str, Cas
     }
 
 
+def case_to_replace(writer: Writer, edited: Case, expected: str | None) -> Case:
+    """The stored case that an edit replaces, unless it is gone or has changed since `expected`."""
+    stored = stored_cases(writer, [edited.id]).get(edited.id)
+    if stored is None:
+        raise EditConflictError.between("editing.removed", edited, None)
+    if expected is not None and stored.version not in (expected, edited.version):
+        raise EditConflictError.between("editing.edited", edited, stored)
+    return stored
+
+
 def answer_given(reader: Reader, key: str) -> Case | None:
     """The case that took the question with this key off the queue, if it is still in the base."""
     journal = reader.journal

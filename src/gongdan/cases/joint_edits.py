@@ -42,11 +42,7 @@ def count_wordings(store: CaseStore, answer: str) -> int:
 def update_wordings(store: CaseStore, edited: Case, expected: str | None) -> Changes:
     """`update`, which also gives the new answer to every case that had the old one."""
     with store.database.writing() as writer:
-        stored = editing.stored_cases(writer, [edited.id]).get(edited.id)
-        if stored is None:
-            raise EditConflictError.between("editing.removed", edited, None)
-        if expected is not None and stored.version not in (expected, edited.version):
-            raise EditConflictError.between("editing.edited", edited, stored)
+        stored = editing.case_to_replace(writer, edited, expected)
         query = select(schema.cases.c.id).where(schema.cases.c.answer == stored.answer)
         ids = {*writer.connection.execute(query).scalars()} if stored.answer else set()
         others = editing.stored_cases(writer, sorted(ids - {edited.id})).values()
